@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# LINUX=DIR takes that 6.12.y tree as the base, instead of Debian's.
+export LINUX PREFIX DESTDIR CONFIG TESTS
+# As it was typed: a "$" in it is for the shell in the VM.
+override CMD := $(value CMD)
+export CMD
+
+.NOTPARALLEL:
+.PHONY: help demo test lint bench perf kernel base vm tree import series install deb kernel-deb \
+	setup clean
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+demo: kernel perf ## build all, boot the VM and show what this is for
+	@scripts/perf.sh base
+	@scripts/demo.sh
+
+test: kernel perf base series ## run the linters and every test (TESTS= goes to pytest)
+	@scripts/setup.sh test man
+	@scripts/test.sh
+
+lint: kernel series ## run only the linters
+	@scripts/setup.sh test
+	@TESTS=tests/test_lint.py scripts/test.sh
+
+bench: perf ## measure the tool beside the unpatched perf
+	@scripts/perf.sh base
+	@scripts/bench.py
+
+perf: tree ## build perf: build/bin/perf
+	@scripts/perf.sh ours
+
+kernel: tree ## build the VM's kernel
+	@scripts/setup.sh vm
+	@scripts/kernel.sh ours
+
+base: tree ## build the unpatched kernel and perf, in build/base/
+	@scripts/kernel.sh base
+	@scripts/perf.sh base
+
+vm: kernel perf ## give a shell in the VM, or run CMD= there
+	@scripts/vm.sh -t 0 -- "$$CMD"
+
+tree: setup ## make build/linux, a git tree of the base with the series on top
+	@scripts/tree.sh
+
+import: ## bring edits and commits in build/linux back here
+	@scripts/series.py import build/linux
+
+series: tree ## export the patches and a cover letter: build/series/
+	@scripts/export.sh
+
+install: perf ## install perf (PREFIX=/usr/local, DESTDIR=)
+	@scripts/setup.sh man
+	@scripts/install.sh
+
+deb: perf ## package perf, to sit beside the distribution's: build/*.deb
+	@scripts/setup.sh man
+	@scripts/deb.sh
+
+kernel-deb: tree ## package a kernel from CONFIG= (default: the running one's): build/*.deb
+	@scripts/setup.sh kernel-deb
+	@scripts/kernel-deb.sh
+
+setup: ## install the packages that the build needs
+	@scripts/setup.sh build
+
+clean: ## remove build/, with any edits in build/linux
+	rm -rf build

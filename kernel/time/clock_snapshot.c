@@ -1,0 +1,434 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * All system clocks from one reading of the clocksource, from any context.
+ *
+ * The fast accessors keep one latch per clock and add the offsets outside it,
+ * so they can pair a time with an offset that it never had. Here one latch
+ * holds everything. It is maintained only while it has users.
+ */
+#include <linux/clock_snapshot.h>
+#include <linux/math64.h>
+#include <linux/minmax.h>
+#include <linux/sched/clock.h>
+#include <linux/smp.h>
+#include <linux/timekeeper_internal.h>
+
+#include "clock_snapshot_internal.h"
+#include "timekeeping.h"
+#include "timekeeping_internal.h"
+
+DEFINE_STATIC_KEY_FALSE(clock_snapshot_used);
+
+static struct clock_latch clock_latch ____cacheline_aligned = {
+	.seq = SEQCNT_LATCH_ZERO(clock_latch.seq),
+};
+
+static struct {
+	seqcount_raw_spinlock_t	seq;
+	/* The break that started generation G is at G % CLOCK_BREAK_LOG_SIZE. */
+	struct clock_break	entry[CLOCK_BREAK_LOG_SIZE];
+} break_log = {
+	.seq = SEQCNT_RAW_SPINLOCK_ZERO(break_log.seq, &timekeeper_lock),
+};
+
+/* All under timekeeper_lock. */
+static unsigned int nr_users;
+static unsigned int nr_local_clock_changes;
+static struct clock_snapshot at_suspend;
+
+#if IS_BUILTIN(CONFIG_TIME_KUNIT_TEST)
+void (*clock_snapshot_test_hook)(struct clock_latch *latch, int index);
+#endif
+
+bool __weak arch_local_clock_shares(const struct clocksource *cs)
+{
+	return false;
+}
+
+u64 __weak arch_local_clock_at(u64 cycles)
+{
+	return 0;
+}
+
+/* A counter that lags on this CPU stands still, as for clock_gettime(). */
+static __always_inline u64 cycles_since(u64 cycles, u64 start, u64 mask)
+{
+	u64 delta = (cycles - start) & mask;
+
+	return delta & ~(mask >> 1) ? 0 : delta;
+}
+
+static __always_inline u64 line_at(const struct clock_line *line, u64 delta, u32 shift)
+{
+	return line->base_ns + mul_u64_u32_add_u64_shr(delta, line->mult, line->shifted_ns, shift);
+}
+
+static __always_inline void lines_at(const struct clock_lines *lines, u64 cycles,
+				     struct clock_snapshot *snap)
+{
+	u64 delta = cycles_since(cycles, lines->cycle_last, lines->mask);
+	u32 shift = lines->shift & 63;
+
+	snap->cycles	 = cycles;
+	snap->mono_ns	 = line_at(&lines->mono, delta, shift);
+	snap->raw_ns	 = line_at(&lines->raw, delta, shift);
+	snap->offs_real	 = lines->offs_real;
+	snap->offs_boot	 = lines->offs_boot;
+	snap->offs_tai	 = lines->offs_tai;
+	snap->generation = lines->generation;
+	snap->dither_ppb = lines->dither_ppb;
+	snap->flags	 = lines->flags;
+	snap->cs_id	 = lines->cs_id;
+}
+
+/*
+ * Read local_clock() between two readings of @clock and return the second.
+ * The clocksource measures the bracket because an unstable local_clock() can
+ * stand still and would report a width of 0.
+ */
+static noinline notrace u64 read_bracketed(const struct clock_lines *lines,
+					   struct clocksource *clock,
+					   struct clock_snapshot *snap)
+{
+	u64 first, cycles, width;
+
+	if (!clock) {
+		snap->local_ns = local_clock();
+		snap->skew_ns = U32_MAX;
+		return lines->cycle_last;
+	}
+
+	first = clock->read(clock);
+	snap->local_ns = local_clock();
+	/* Use up a reading that another CPU began before local_clock(). */
+	if (clock->flags & CLOCK_SOURCE_SHARED_READ)
+		clock->read(clock);
+	cycles = clock->read(clock);
+
+	/* One more cycle for the resolution, one more ns for the rounding. */
+	width = cycles_since(cycles, first, lines->mask) + 1;
+	width = mul_u64_u32_shr(width, max(lines->mono.mult, lines->raw.mult), lines->shift & 63);
+	snap->skew_ns = min_t(u64, width + 1, U32_MAX);
+	return cycles;
+}
+
+static __always_inline void lines_read(const struct clock_lines *lines,
+				       struct clock_snapshot *snap)
+{
+	struct clocksource *clock = READ_ONCE(lines->clock);
+	u64 cycles;
+
+	if (likely(clock && lines->shared)) {
+		cycles = clock->read(clock);
+		snap->local_ns = arch_local_clock_at(cycles);
+		snap->skew_ns = 0;
+	} else {
+		cycles = read_bracketed(lines, clock, snap);
+	}
+	lines_at(lines, cycles, snap);
+}
+
+/**
+ * clock_snapshot_take - read all system clocks at one instant
+ * @snap:	the result
+ *
+ * The POSIX clocks in @snap are what clock_gettime() would have returned for
+ * one and the same clocksource reading. A caller that interrupts a timekeeping
+ * update gets all values from before it or all values from after it, and does
+ * not wait for it.
+ *
+ * Context: Any, NMI included, with preemption disabled and between
+ * clock_snapshot_get() and clock_snapshot_put().
+ */
+void notrace clock_snapshot_take(struct clock_snapshot *snap)
+{
+	unsigned int seq;
+
+	do {
+		seq = read_seqcount_latch(&clock_latch.seq);
+		lines_read(&clock_latch.lines[seq & 1], snap);
+	} while (read_seqcount_latch_retry(&clock_latch.seq, seq));
+}
+
+/**
+ * clock_snapshot_generation - check for a break without reading the clocksource
+ *
+ * Return: The current generation, or the one that is being published.
+ */
+u32 clock_snapshot_generation(void)
+{
+	return READ_ONCE(clock_latch.lines[0].generation);
+}
+
+/**
+ * clock_snapshot_find_break - look up the break that ended a generation
+ * @generation:	a generation that has ended; moved on to the next one that is
+ *		worth asking for
+ * @brk:	the result
+ *
+ * Context: Not NMI and not inside a timekeeping update: it waits for the writer.
+ * Return: false if the log no longer has that break.
+ */
+bool clock_snapshot_find_break(u32 *generation, struct clock_break *brk)
+{
+	u32 next = *generation + 1;
+	unsigned int seq;
+
+	do {
+		seq = read_seqcount_begin(&break_log.seq);
+		*brk = break_log.entry[next % CLOCK_BREAK_LOG_SIZE];
+	} while (read_seqcount_retry(&break_log.seq, seq));
+
+	if (brk->after.generation == next) {
+		*generation = next;
+		return true;
+	}
+
+	/* A later break took the slot. Skip to the oldest that can be left. */
+	*generation = clock_snapshot_generation() - CLOCK_BREAK_LOG_SIZE;
+	if ((s32)(*generation - next) < 0)
+		*generation = next;
+	return false;
+}
+
+static bool clocksource_nmi_safe(const struct clocksource *cs)
+{
+	/* What user space can read takes no lock. */
+	return cs->vdso_clock_mode != VDSO_CLOCKMODE_NONE || cs->id != CSID_GENERIC ||
+	       cs->flags & CLOCK_SOURCE_NMI_SAFE;
+}
+
+static void line_from_tkr(struct clock_line *line, const struct tk_read_base *tkr)
+{
+	line->base_ns = ktime_to_ns(tkr->base);
+	line->shifted_ns = tkr->xtime_nsec;
+	line->mult = tkr->mult;
+}
+
+static void lines_from_tk(struct clock_lines *lines, const struct timekeeper *tk)
+{
+	struct clocksource *cs = tk->tkr_mono.clock;
+
+	*lines = (struct clock_lines) {
+		.mask		= tk->tkr_mono.mask,
+		.cycle_last	= tk->tkr_mono.cycle_last,
+		.offs_real	= ktime_to_ns(tk->offs_real),
+		.offs_boot	= ktime_to_ns(tk->offs_boot),
+		.offs_tai	= ktime_to_ns(tk->offs_tai),
+		.generation	= clock_latch.lines[0].generation,
+		.ntp_mult	= tk->tkr_mono.mult - tk->ntp_err_mult,
+		.dither_ppb	= min_t(u32, (u32)NSEC_PER_SEC / cs->mult + 1, U16_MAX),
+		.cs_id		= cs->id,
+		.shift		= tk->tkr_mono.shift,
+		.cs_seq		= tk->cs_was_changed_seq,
+	};
+	line_from_tkr(&lines->mono, &tk->tkr_mono);
+	line_from_tkr(&lines->raw, &tk->tkr_raw);
+
+	if (!(cs->flags & CLOCK_SOURCE_IS_CONTINUOUS))
+		lines->flags |= CLOCK_SNAPSHOT_COARSE;
+	if (!clocksource_nmi_safe(cs))
+		lines->flags |= CLOCK_SNAPSHOT_UNAVAILABLE;
+	else if (!timekeeping_suspended)
+		lines->clock = cs;
+	if (timekeeping_suspended)
+		lines->flags |= CLOCK_SNAPSHOT_SUSPENDED;
+
+	if (nr_local_clock_changes)
+		lines->flags |= CLOCK_SNAPSHOT_UNSTABLE;
+#ifdef CONFIG_HAVE_UNSTABLE_SCHED_CLOCK
+	if (!sched_clock_stable())
+		lines->flags |= CLOCK_SNAPSHOT_UNSTABLE;
+#endif
+	lines->shared = !(lines->flags & CLOCK_SNAPSHOT_UNSTABLE) && arch_local_clock_shares(cs);
+}
+
+static void write_lines(int index, const struct clock_lines *lines)
+{
+#if IS_BUILTIN(CONFIG_TIME_KUNIT_TEST)
+	void (*hook)(struct clock_latch *latch, int index) = READ_ONCE(clock_snapshot_test_hook);
+
+	if (hook)
+		hook(&clock_latch, index);
+#endif
+	clock_latch.lines[index] = *lines;
+}
+
+static void publish(const struct clock_lines *lines)
+{
+	write_seqcount_latch_begin(&clock_latch.seq);
+	write_lines(0, lines);
+	write_seqcount_latch(&clock_latch.seq);
+	write_lines(1, lines);
+	write_seqcount_latch_end(&clock_latch.seq);
+}
+
+/*
+ * The tick moves mult by one step, from the moment when it read the counter.
+ * Readers stay on the old line until now. If the update stalled for long
+ * enough, the lines have drifted apart and the switch is a visible jump.
+ */
+static bool dither_jumps(const struct clock_lines *old, const struct clock_lines *new)
+{
+	struct clock_snapshot a, b;
+	u64 cycles;
+
+	if (old->mono.mult == new->mono.mult || !old->clock || !new->clock)
+		return false;
+
+	cycles = new->clock->read(new->clock);
+	lines_at(old, cycles, &a);
+	lines_at(new, cycles, &b);
+	return abs((s64)(a.mono_ns - b.mono_ns)) > 1;
+}
+
+/* Comparing the lines finds every break, whichever path made it. */
+static unsigned int break_causes(const struct clock_lines *old, const struct clock_lines *new)
+{
+	s64 real = new->offs_real - old->offs_real;
+	s64 tai = new->offs_tai - old->offs_tai;
+	unsigned int causes = 0;
+
+	if (old->flags & CLOCK_SNAPSHOT_SUSPENDED || new->offs_boot != old->offs_boot)
+		causes |= CLOCK_BREAK_SUSPEND;
+	else if (real)
+		causes |= tai ? CLOCK_BREAK_STEP : CLOCK_BREAK_LEAP;
+	else if (tai)
+		causes |= CLOCK_BREAK_TAI;
+
+	if (new->cs_seq != old->cs_seq)
+		causes |= CLOCK_BREAK_CLOCKSOURCE;
+	else if (new->ntp_mult != old->ntp_mult || dither_jumps(old, new))
+		causes |= CLOCK_BREAK_FREQUENCY;
+
+	if ((new->flags ^ old->flags) & CLOCK_SNAPSHOT_UNSTABLE)
+		causes |= CLOCK_BREAK_LOCAL_CLOCK;
+
+	return causes;
+}
+
+/*
+ * The clocks stop at @new->cycle_last, a moment ago, and resume from there.
+ * Keep that instant as the near side of the break that resume will log.
+ */
+static void note_suspend(const struct clock_lines *old, const struct clock_lines *new)
+{
+	u64 now_raw_ns;
+
+	lines_read(old, &at_suspend);
+	now_raw_ns = at_suspend.raw_ns;
+	lines_at(old, new->cycle_last, &at_suspend);
+
+	if (old->shared)
+		at_suspend.local_ns = arch_local_clock_at(new->cycle_last);
+	else
+		at_suspend.skew_ns = min_t(u64, U32_MAX, at_suspend.skew_ns +
+					   (now_raw_ns - at_suspend.raw_ns));
+}
+
+static void publish_break(const struct clock_lines *old, struct clock_lines *new,
+			  unsigned int causes)
+{
+	struct clock_break *brk = &break_log.entry[++new->generation % CLOCK_BREAK_LOG_SIZE];
+
+	write_seqcount_begin(&break_log.seq);
+	brk->cpu = smp_processor_id();
+	brk->causes = causes;
+	if (old->flags & CLOCK_SNAPSHOT_SUSPENDED)
+		brk->before = at_suspend;
+	else
+		lines_read(old, &brk->before);
+
+	publish(new);
+	/* Readers must have left the old lines before the far side is read. */
+	smp_mb();
+
+	lines_read(new, &brk->after);
+	write_seqcount_end(&break_log.seq);
+}
+
+void __clock_snapshot_update(const struct timekeeper *tk)
+{
+	const struct clock_lines *old = &clock_latch.lines[0];
+	struct clock_lines new;
+	unsigned int causes;
+
+	lockdep_assert_held(&timekeeper_lock);
+	if (!nr_users)
+		return;
+
+	lines_from_tk(&new, tk);
+	if (new.flags & CLOCK_SNAPSHOT_SUSPENDED) {
+		if (!(old->flags & CLOCK_SNAPSHOT_SUSPENDED))
+			note_suspend(old, &new);
+		publish(&new);
+		return;
+	}
+
+	causes = break_causes(old, &new);
+	if (causes)
+		publish_break(old, &new, causes);
+	else
+		publish(&new);
+}
+
+/**
+ * clock_snapshot_get - make clock_snapshot_take() usable
+ *
+ * Context: May sleep.
+ */
+void clock_snapshot_get(void)
+{
+	struct clock_lines lines;
+
+	static_branch_inc(&clock_snapshot_used);
+
+	guard(raw_spinlock_irqsave)(&timekeeper_lock);
+	if (nr_users++)
+		return;
+
+	/* Nobody watched for breaks until now. */
+	lines_from_tk(&lines, timekeeping_get_locked());
+	lines.generation += CLOCK_BREAK_LOG_SIZE;
+	publish(&lines);
+}
+
+/**
+ * clock_snapshot_put - undo clock_snapshot_get()
+ *
+ * Context: May sleep.
+ */
+void clock_snapshot_put(void)
+{
+	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock)
+		nr_users--;
+
+	static_branch_dec(&clock_snapshot_used);
+}
+
+static void local_clock_changing(int change)
+{
+	guard(raw_spinlock_irqsave)(&timekeeper_lock);
+
+	nr_local_clock_changes += change;
+	__clock_snapshot_update(timekeeping_get_locked());
+}
+
+/**
+ * clock_snapshot_local_clock_begin - announce a change to local_clock()
+ *
+ * Until clock_snapshot_local_clock_end(), snapshots are flagged
+ * CLOCK_SNAPSHOT_UNSTABLE and have a generation of their own.
+ */
+void clock_snapshot_local_clock_begin(void)
+{
+	local_clock_changing(1);
+}
+
+/**
+ * clock_snapshot_local_clock_end - the change to local_clock() is complete
+ */
+void clock_snapshot_local_clock_end(void)
+{
+	local_clock_changing(-1);
+}

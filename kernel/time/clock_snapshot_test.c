@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * KUnit tests for clock snapshots.
+ *
+ * Most of them set the system clock, and run only with
+ * clock_snapshot_test.disturb=1. Use that in a virtual machine.
+ */
+#include <kunit/test.h>
+#include <linux/delay.h>
+#include <linux/hrtimer.h>
+#include <linux/kthread.h>
+#include <linux/moduleparam.h>
+#include <linux/sched/clock.h>
+#include <linux/timex.h>
+
+#ifdef CONFIG_X86_LOCAL_APIC
+#include <asm/apic.h>
+#include <asm/nmi.h>
+#endif
+
+#include "clock_snapshot_internal.h"
+
+static bool disturb;
+module_param(disturb, bool, 0);
+MODULE_PARM_DESC(disturb, "Run the tests that step and slew the system clock");
+
+static bool sabotage;
+module_param(sabotage, bool, 0);
+MODULE_PARM_DESC(sabotage, "Send readers to the copy that is being written: the tests must fail");
+
+#define STEP_NS		(7 * NSEC_PER_SEC + 123)
+#define STRESS_MS	2000
+
+/* Sources of snapshots. Each has its own record on each CPU, so none nests. */
+enum context { IN_TASK, IN_IRQ, IN_NMI, IN_UPDATE, NR_CONTEXTS };
+
+static DEFINE_PER_CPU(struct clock_snapshot, last_seen[NR_CONTEXTS]);
+static DEFINE_PER_CPU(int, nmi_wanted);
+static atomic_t nr_taken[NR_CONTEXTS];
+static atomic_t nr_torn;
+static struct clock_snapshot first;
+
+static struct clock_snapshot take(void)
+{
+	struct clock_snapshot snap;
+
+	guard(preempt)();
+	clock_snapshot_take(&snap);
+	return snap;
+}
+
+static void step(s64 ns)
+{
+	struct timespec64 ts = ns_to_timespec64(ktime_get_real_ns() + ns);
+
+	do_settimeofday64(&ts);
+}
+
+static void set_frequency(long ppm)
+{
+	struct __kernel_timex tx = { .modes = ADJ_FREQUENCY, .freq = ppm * 65536 };
+
+	do_adjtimex(&tx);
+}
+
+static void set_tai_offset(long seconds)
+{
+	struct __kernel_timex tx = { .modes = ADJ_TAI, .constant = seconds };
+
+	do_adjtimex(&tx);
+}
+
+/* Could @snap be a mix of two updates, given the last one from its source? */
+static bool is_torn(const struct clock_snapshot *snap, const struct clock_snapshot *last)
+{
+	s64 raw = snap->raw_ns - last->raw_ns, mono = snap->mono_ns - last->mono_ns;
+
+	if (snap->offs_boot != first.offs_boot ||
+	    snap->offs_tai - snap->offs_real != first.offs_tai - first.offs_real)
+		return true;
+	if (snap->generation == last->generation && snap->offs_real != last->offs_real)
+		return true;
+
+	/* Slews stay below 1/1000. A stalled update can add 1/1000 of the stall. */
+	return raw < 0 || abs(mono - raw) > (raw >> 9) + NSEC_PER_MSEC;
+}
+
+static void check_snapshot(enum context context)
+{
+	struct clock_snapshot *last = this_cpu_ptr(&last_seen[context]);
+	struct clock_snapshot snap;
+
+	clock_snapshot_take(&snap);
+	atomic_inc(&nr_taken[context]);
+	if (is_torn(&snap, last))
+		atomic_inc(&nr_torn);
+	else
+		*last = snap;
+}
+
+#ifdef CONFIG_X86_LOCAL_APIC
+static int on_nmi(unsigned int type, struct pt_regs *regs)
+{
+	int context = this_cpu_read(nmi_wanted);
+
+	if (!context)
+		return NMI_DONE;
+
+	check_snapshot(context);
+	this_cpu_write(nmi_wanted, 0);
+	return NMI_HANDLED;
+}
+
+static void check_from_nmi(enum context context)
+{
+	guard(irqsave)();
+
+	this_cpu_write(nmi_wanted, context);
+	__apic_send_IPI(smp_processor_id(), NMI_VECTOR);
+	while (this_cpu_read(nmi_wanted))
+		cpu_relax();
+}
+
+static int nmi_init(void)
+{
+	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, "clock_snapshot_test");
+}
+
+static void nmi_exit(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, "clock_snapshot_test");
+}
+#else
+/* Without NMIs, a nested call still interrupts the writer. */
+static void check_from_nmi(enum context context)
+{
+	guard(irqsave)();
+	check_snapshot(context);
+}
+
+static int nmi_init(void) { return 0; }
+static void nmi_exit(void) { }
+#endif
+
+/* Leave the copy half written for as long as an NMI takes. */
+static void interrupt_update(struct clock_latch *latch, int index)
+{
+	struct clock_lines *lines = &latch->lines[index];
+
+	lines->offs_real += STEP_NS;
+	if (sabotage)
+		raw_write_seqcount_latch(&latch->seq);
+
+	check_from_nmi(IN_UPDATE);
+
+	if (sabotage)
+		raw_write_seqcount_latch(&latch->seq);
+	lines->offs_real -= STEP_NS;
+}
+
+static void need_disturb(struct kunit *test)
+{
+	if (!disturb)
+		kunit_skip(test, "sets the clock; needs clock_snapshot_test.disturb=1");
+}
+
+/* The first break since @generation that has @cause. */
+static struct clock_break break_since(struct kunit *test, u32 generation, unsigned int cause)
+{
+	struct clock_break brk;
+
+	do {
+		KUNIT_ASSERT_NE(test, generation, clock_snapshot_generation());
+		KUNIT_ASSERT_TRUE(test, clock_snapshot_find_break(&generation, &brk));
+	} while (!(brk.causes & cause));
+
+	KUNIT_EXPECT_EQ(test, brk.before.generation + 1, brk.after.generation);
+	KUNIT_EXPECT_LE(test, brk.before.raw_ns, brk.after.raw_ns);
+	return brk;
+}
+
+#define EXPECT_BRACKETED(test, read, value)				\
+do {									\
+	struct kunit *__test = (test);					\
+	u64 (*__read)(void) = (read);					\
+	struct clock_snapshot snap;					\
+	u64 before, after, got;						\
+									\
+	scoped_guard(preempt) {						\
+		before = __read();					\
+		clock_snapshot_take(&snap);				\
+		after = __read();					\
+	}								\
+	got = (value);							\
+	KUNIT_ASSERT_LE(__test, before, got);				\
+	KUNIT_ASSERT_LE(__test, got, after);				\
+} while (0)
+
+static void clocks_match_their_accessors(struct kunit *test)
+{
+	for (int i = 0; i < 1000; i++) {
+		EXPECT_BRACKETED(test, local_clock, snap.local_ns);
+		EXPECT_BRACKETED(test, ktime_get_ns, snap.mono_ns);
+		EXPECT_BRACKETED(test, ktime_get_raw_ns, snap.raw_ns);
+		EXPECT_BRACKETED(test, ktime_get_real_ns, snap.mono_ns + snap.offs_real);
+		EXPECT_BRACKETED(test, ktime_get_boottime_ns, snap.mono_ns + snap.offs_boot);
+		EXPECT_BRACKETED(test, ktime_get_clocktai_ns, snap.mono_ns + snap.offs_tai);
+	}
+}
+
+static void step_is_logged_with_both_sides(struct kunit *test)
+{
+	struct clock_break brk;
+
+	need_disturb(test);
+	step(STEP_NS);
+	brk = break_since(test, first.generation, CLOCK_BREAK_STEP);
+	step(-STEP_NS);
+
+	KUNIT_EXPECT_EQ(test, brk.before.offs_real, first.offs_real);
+	/* step() loses the time between its read and its write. */
+	KUNIT_EXPECT_LE(test, brk.after.offs_real - first.offs_real, STEP_NS);
+	KUNIT_EXPECT_GT(test, brk.after.offs_real - first.offs_real, STEP_NS - NSEC_PER_SEC);
+}
+
+static void frequency_change_is_a_break(struct kunit *test)
+{
+	struct clock_break brk;
+
+	need_disturb(test);
+	set_frequency(100);
+	brk = break_since(test, first.generation, CLOCK_BREAK_FREQUENCY);
+	set_frequency(0);
+
+	KUNIT_EXPECT_EQ(test, brk.after.offs_real, brk.before.offs_real);
+}
+
+static void tai_offset_is_a_break(struct kunit *test)
+{
+	s64 old = div_s64(first.offs_tai - first.offs_real, NSEC_PER_SEC);
+	struct clock_break brk;
+
+	need_disturb(test);
+	set_tai_offset(old + 5);
+	brk = break_since(test, first.generation, CLOCK_BREAK_TAI);
+	set_tai_offset(old);
+
+	KUNIT_EXPECT_EQ(test, brk.after.offs_tai - brk.before.offs_tai, 5 * NSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test, brk.after.offs_real, brk.before.offs_real);
+}
+
+static void log_overrun_is_reported(struct kunit *test)
+{
+	u32 generation = first.generation;
+	struct clock_break brk;
+	int found = 0;
+
+	need_disturb(test);
+	for (int i = 0; i < 2 * CLOCK_BREAK_LOG_SIZE; i++)
+		step(i & 1 ? -STEP_NS : STEP_NS);
+
+	KUNIT_EXPECT_FALSE(test, clock_snapshot_find_break(&generation, &brk));
+	while (generation != clock_snapshot_generation())
+		found += clock_snapshot_find_break(&generation, &brk);
+	KUNIT_EXPECT_GE(test, found, CLOCK_BREAK_LOG_SIZE - 1);
+}
+
+static void nmi_inside_an_update_is_not_torn(struct kunit *test)
+{
+	WRITE_ONCE(clock_snapshot_test_hook, interrupt_update);
+	for (int i = 0; i < 20; i++)
+		msleep(20);
+
+	KUNIT_EXPECT_GT(test, atomic_read(&nr_taken[IN_UPDATE]), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&nr_torn), 0);
+}
+
+static int disturb_thread(void *arg)
+{
+	for (unsigned int i = 0; !kthread_should_stop() || i & 1; i++) {
+		step(i & 1 ? -STEP_NS : STEP_NS);
+		set_frequency(i & 1 ? -400 : 400);
+		cond_resched();
+	}
+	set_frequency(0);
+	return 0;
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	check_snapshot(IN_IRQ);
+	hrtimer_forward_now(timer, 200 * NSEC_PER_USEC);
+	return HRTIMER_RESTART;
+}
+
+static void steps_on_another_cpu_tear_nothing(struct kunit *test)
+{
+	unsigned long end = jiffies + msecs_to_jiffies(STRESS_MS);
+	unsigned int cpu = cpumask_first(cpu_online_mask);
+	struct task_struct *thread;
+	struct hrtimer timer;
+
+	need_disturb(test);
+	if (num_online_cpus() < 2)
+		kunit_skip(test, "needs two CPUs");
+
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
+	thread = kthread_run_on_cpu(disturb_thread, NULL, cpumask_next(cpu, cpu_online_mask),
+				    "clock_disturb/%u");
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);
+
+	WRITE_ONCE(clock_snapshot_test_hook, interrupt_update);
+	hrtimer_init_on_stack(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	timer.function = on_timer;
+	hrtimer_start(&timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
+
+	while (time_before(jiffies, end)) {
+		scoped_guard(preempt)
+			check_snapshot(IN_TASK);
+		check_from_nmi(IN_NMI);
+		cond_resched();
+	}
+
+	hrtimer_cancel(&timer);
+	destroy_hrtimer_on_stack(&timer);
+	kthread_stop(thread);
+
+	kunit_info(test, "%u breaks; snapshots: %d task, %d irq, %d NMI, %d NMI in update\n",
+		   clock_snapshot_generation() - first.generation,
+		   atomic_read(&nr_taken[IN_TASK]), atomic_read(&nr_taken[IN_IRQ]),
+		   atomic_read(&nr_taken[IN_NMI]), atomic_read(&nr_taken[IN_UPDATE]));
+	KUNIT_EXPECT_GT(test, clock_snapshot_generation() - first.generation, 10);
+	for (int context = 0; context < NR_CONTEXTS; context++)
+		KUNIT_EXPECT_GT(test, atomic_read(&nr_taken[context]), 10);
+	KUNIT_EXPECT_EQ(test, atomic_read(&nr_torn), 0);
+}
+
+static int test_init(struct kunit *test)
+{
+	int cpu;
+
+	clock_snapshot_get();
+	first = take();
+
+	atomic_set(&nr_torn, 0);
+	for (int context = 0; context < NR_CONTEXTS; context++) {
+		atomic_set(&nr_taken[context], 0);
+		for_each_possible_cpu(cpu)
+			per_cpu(last_seen[context], cpu) = first;
+	}
+	return nmi_init();
+}
+
+static void test_exit(struct kunit *test)
+{
+	WRITE_ONCE(clock_snapshot_test_hook, NULL);
+	/* This waits for an update that is still inside the hook. */
+	clock_snapshot_put();
+	nmi_exit();
+}
+
+static struct kunit_case clock_snapshot_cases[] = {
+	KUNIT_CASE(clocks_match_their_accessors),
+	KUNIT_CASE(step_is_logged_with_both_sides),
+	KUNIT_CASE(frequency_change_is_a_break),
+	KUNIT_CASE(tai_offset_is_a_break),
+	KUNIT_CASE(log_overrun_is_reported),
+	KUNIT_CASE(nmi_inside_an_update_is_not_torn),
+	KUNIT_CASE_SLOW(steps_on_another_cpu_tear_nothing),
+	{}
+};
+
+static struct kunit_suite clock_snapshot_suite = {
+	.name		= "clock_snapshot",
+	.init		= test_init,
+	.exit		= test_exit,
+	.test_cases	= clock_snapshot_cases,
+};
+
+kunit_test_suite(clock_snapshot_suite);

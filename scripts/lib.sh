@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Paths and helpers that the other scripts share.
+set -euo pipefail
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$TOP/build
+JOBS=${JOBS:-$(nproc)}
+# Debian's own, whatever else is first on PATH: it sees Debian's modules.
+PYTHON=/usr/bin/python3
+export TOP BUILD JOBS PYTHON
+
+# The base and the patched build have the same layout and share what is equal.
+export CCACHE_DIR=${CCACHE_DIR:-$BUILD/ccache} CCACHE_BASEDIR=$BUILD CCACHE_NOHASHDIR=1
+export CCACHE_DEPEND=1
+# Our own command line, LINUX= or DESTDIR=, is not meant for kbuild.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+die() {
+	echo "error: $*" >&2
+	exit 1
+}
+
+# variant_dir ours|base: where that variant's source and output are.
+variant_dir() {
+	case $1 in
+	ours) echo "$BUILD" ;;
+	base) echo "$BUILD/base" ;;
+	*) die "unknown variant '$1': use ours or base" ;;
+	esac
+}
+
+# step NAME COMMAND...: run it into build/log/NAME.log and show its progress.
+step() {
+	local name=$1 log=$BUILD/log/$1.log start=$SECONDS shown=0 pid
+	shift
+	mkdir -p "$BUILD/log"
+	"$@" >"$log" 2>&1 </dev/null &
+	pid=$!
+	# A background job ignores Ctrl-C, so pass it on.
+	# shellcheck disable=SC2064
+	trap "pkill -TERM -P $pid; kill $pid 2>/dev/null; exit 130" INT TERM
+	while kill -0 $pid 2>/dev/null; do
+		sleep 0.1
+		if ((SECONDS - start >= shown + 20)); then
+			shown=$((SECONDS - start))
+			printf '  %-14s %4d s  %.56s\n' "$name" $shown "$(tail -n 1 "$log")" >&2
+		fi
+	done
+	trap - INT TERM
+	if ! wait $pid; then
+		tail -n 30 "$log" >&2
+		die "step '$name' failed; its log is $log"
+	fi
+	printf '  %-14s %4d s  done\n' "$name" $((SECONDS - start)) >&2
+}

@@ -1,0 +1,65 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# setup.sh GROUP...: install the Debian packages that are missing.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+packages=() needs_chrony=""
+for group in "$@"; do
+	case $group in
+	build)
+		packages+=(build-essential git flex bison bc ccache pkg-config procps python3
+			xz-utils libelf-dev libdw-dev libtraceevent-dev libzstd-dev zlib1g-dev
+			liblzma-dev libcap-dev libslang2-dev python3-dev python3-setuptools rsync)
+		[ -n "${LINUX:-}" ] || [ -e "$BUILD/linux/.git/origin" ] || packages+=(linux-source-6.12)
+		;;
+	vm) packages+=(qemu-system-x86 busybox-static cpio) ;;
+	test)
+		packages+=(python3-pytest sparse shellcheck flake8 mypy clang libclang-rt-dev
+			gcc-multilib iproute2 util-linux tzdata time libgnutls30 libseccomp2)
+		needs_chrony=1
+		;;
+	man) packages+=(asciidoc xmlto docbook-xsl) ;;
+	kernel-deb) packages+=(debhelper libssl-dev kmod cpio dwarves zstd lz4) ;;
+	*) die "unknown package group '$group'" ;;
+	esac
+done
+
+if ! command -v dpkg-query >/dev/null; then
+	echo "This is not Debian. Make sure that you have: ${packages[*]}" >&2
+	exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+	[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+		missing+=("$package")
+done
+[ ! -e "$BUILD/chrony/usr/sbin/chronyd" ] || needs_chrony=""
+((${#missing[@]})) || [ -n "$needs_chrony" ] || exit 0
+
+sudo=()
+((${#missing[@]} == 0)) || echo "Installing with apt-get: ${missing[*]}" >&2
+if [ "$(id -u)" != 0 ] && ((${#missing[@]})); then
+	echo "That takes root, so it runs through sudo." >&2
+	sudo -v || die "sudo failed: install those packages as root, then try again"
+	sudo=(sudo)
+fi
+
+install_packages() {
+	"${sudo[@]}" apt-get update
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+		"${missing[@]}"
+}
+
+# The tests run chronyd only in the VM. Installing it would let it steer this
+# machine's clock, so it is only unpacked.
+unpack_chrony() {
+	mkdir -p "$BUILD/chrony"
+	cd "$BUILD/chrony"
+	apt-get download chrony || { [ "$(id -u)" = 0 ] && apt-get update && apt-get download chrony; }
+	dpkg-deb -x chrony_*.deb .
+}
+
+((${#missing[@]} == 0)) || step packages install_packages
+[ -z "$needs_chrony" ] || step chrony unpack_chrony

@@ -1,0 +1,104 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Boot a kernel in QEMU and run a shell command in it, or give a shell.
+#
+#   vm.sh [-k ours|base] [-c CPUS] [-a KERNEL_ARGS] [-d DIR] [-t SECONDS]
+#         [-r PROGRAM]... [-q QEMU_ARG]... [-l LOG] [COMMAND]
+#
+# The guest sees this machine's files read-only, and works in DIR (default: the
+# current directory), which it can write. With -r it runs from RAM instead, as
+# a suspend needs: it has busybox, the PROGRAMs and a copy of DIR, and what it
+# leaves there is copied back.
+#
+# The exit status is that of COMMAND; 125 if the kernel hung, warned or crashed.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+variant=ours cpus=2 append="" dir=$PWD limit=600 log="" programs=() qemu_args=()
+while getopts k:c:a:d:t:r:q:l: option; do
+	case $option in
+	k) variant=$OPTARG ;;
+	c) cpus=$OPTARG ;;
+	a) append=$OPTARG ;;
+	d) dir=$(realpath "$OPTARG") ;;
+	t) limit=$OPTARG ;;
+	r) programs+=("$OPTARG") ;;
+	q) qemu_args+=("$OPTARG") ;;
+	l) log=$OPTARG ;;
+	*) die "see the top of $0" ;;
+	esac
+done
+command=${*:OPTIND}
+
+kernel=$(variant_dir "$variant")/kernel/arch/x86/boot/bzImage
+[ -e "$kernel" ] || die "$kernel is missing: run 'make kernel'"
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+root=$work/root
+log=${log:-$work/console}
+
+add_program() {
+	cp "$1" "$root/usr/bin/"
+	{ ldd "$1" 2>/dev/null || true; } | { grep -o '/[^ ]*' || true; } |
+		xargs -r cp -n -L --parents -t "$root"
+}
+
+make_initramfs() {
+	mkdir -p "$root"/{bin,usr/bin,dev,proc,sys,tmp,host,work}
+	cp /bin/busybox "$root/bin/"
+	cp "$TOP/scripts/vm-init.sh" "$root/init"
+	printf '%s' "$command" >"$root/command"
+	printf '%s' "$dir" >"$root/dir"
+	printf '%s' "$BUILD/bin" >"$root/bindir"
+	if ((${#programs[@]})); then
+		touch "$root/in-ram"
+		cp -a "$dir/." "$root/work"
+		for program in "${programs[@]}"; do
+			add_program "$program"
+		done
+	fi
+	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$work/initramfs"
+}
+
+# One console line marks a failure of the kernel.
+check_console() {
+	local trouble='WARNING:.* at |BUG:|Oops|Kernel panic|general protection|INFO: task .* blocked'
+
+	trouble+='|detected stall|possible .* (deadlock|locking)|inconsistent lock state|suspicious RCU'
+	if [ "$1" = 124 ]; then
+		echo "the VM did not finish in $limit s"
+	elif grep -aqE "^\[ *[0-9.]+\] .*($trouble)" "$log"; then
+		echo "the kernel reported trouble"
+	elif ! grep -aq '^vm: exit status' "$log"; then
+		echo "the VM stopped before its command ended"
+	fi
+}
+
+make_initramfs
+qemu=(
+	qemu-system-x86_64 -nodefaults -display none -no-reboot -m 1G -smp "$cpus"
+	-accel "tcg,thread=multi" -cpu "qemu64,+rdtscp,vendor=GenuineIntel,family=6,model=15"
+	-kernel "$kernel" -initrd "$work/initramfs"
+	-append "console=ttyS0 loglevel=5 panic=-1 kunit.enable=0 tsc=reliable $append"
+	-virtfs "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"
+	-virtfs "local,path=${dir//,/,,},mount_tag=work,security_model=none"
+	"${qemu_args[@]}"
+)
+
+if [ -z "$command" ]; then
+	exec "${qemu[@]}" -chardev stdio,id=tty,signal=off -serial chardev:tty
+fi
+
+# The kernel has the first serial port, and the command the second.
+status=0
+timeout --foreground "$limit" "${qemu[@]}" -serial "file:$log" -serial stdio </dev/null |
+	tr -d '\r' || status=$?
+
+trouble=$(check_console $status)
+if [ -n "$trouble" ]; then
+	cat "$log" >&2
+	echo "error: $trouble; its console is above" >&2
+	exit 125
+fi
+exit "$(sed -n 's/^vm: exit status \([0-9]*\).*/\1/p' "$log")"
