@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "../debug.h"
+#include "../evsel.h"
+#include "../evsel_config.h"
+#include "../record.h"
+#include "attr.h"
+#include "host.h"
+
+u16 clock_attr__parse_term(const char *list, char **error)
+{
+	char message[256];
+	u64 mask;
+
+	if (!clk__parse_list(list, CLK_SYSTEM_MASK, &mask, message, sizeof(message)))
+		return mask;
+
+	if (error)
+		*error = strdup(message);
+	return 0;
+}
+
+u16 clock_attr__wanted(struct evsel *evsel, const struct record_opts *opts)
+{
+	struct evsel_config_term *term = evsel__get_config_term(evsel, CLOCKS);
+	enum clk clk = opts->use_clockid ? clk__from_clockid(opts->clockid) : CLK_NONE;
+	u16 mask = term ? term->val.clocks : 0;
+
+	if (opts->sample_perf_clock && clk != CLK_NONE && !evsel__is_dummy_event(evsel))
+		mask |= CLK_BIT(CLK_PERF) | CLK_BIT(clk);
+	return mask;
+}
+
+void clock_attr__config(struct evsel *evsel, const struct record_opts *opts)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+	u16 wanted = clock_attr__wanted(evsel, opts);
+	char names[128];
+
+	if (!wanted)
+		return;
+
+	attr->sample_clocks = wanted & clock_host__sample_mask();
+	if (!attr->sample_clocks)
+		return;
+
+	attr->sample_type |= PERF_SAMPLE_CLOCKS;
+	if (wanted != attr->sample_clocks)
+		pr_warning("%s: left out %s: reading this clocksource takes CAP_PERFMON.\n",
+			   evsel__name(evsel),
+			   clk__list(wanted & ~attr->sample_clocks, names, sizeof(names)));
+}
+
+enum clk clock_attr__time_clock(const struct perf_event_attr *attr)
+{
+	return attr->use_clockid ? clk__from_clockid(attr->clockid) : CLK_PERF;
+}
+
+struct perf_event_attr clock_attr__scrubbed(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr copy = *attr;
+
+	copy.sample_type &= ~PERF_SAMPLE_CLOCKS;
+	copy.sample_clocks = 0;
+	return copy;
+}
+
+void clock_attr__print_mask(char *buf, size_t size, u64 mask)
+{
+	size_t len = 0;
+
+	for_each_clk(clk, mask)
+		len += scnprintf(buf + len, size - len, "%s%s", len ? "|" : "", clk__name(clk));
+}

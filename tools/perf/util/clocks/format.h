@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Clock records in perf.data: a subtype of PERF_RECORD_EVENT_UPDATE, which an
+ * older perf skips and perf inject keeps. The layout is in
+ * Documentation/perf.data-file-format.txt.
+ */
+#ifndef __PERF_CLOCKS_FORMAT_H
+#define __PERF_CLOCKS_FORMAT_H
+
+#include "meta.h"
+#include "model.h"
+
+/* "CLOCKS" */
+#define PERF_EVENT_UPDATE__CLOCKS	0x434c4f434b53ULL
+#define CLOCK_FORMAT_VERSION		1
+
+/* Where the part that is ours starts: after the header, the subtype and the ID. */
+#define CLOCK_RECORD_BODY		24
+
+struct clock_writer {
+	/* Takes one whole record. Returns 0, or less on error. */
+	int (*write)(void *context, void *record, size_t size);
+	void *context;
+	/* The ID of any event in the file. */
+	u64 event_id;
+};
+
+/* @text is whole lines of metadata. */
+int clock_format__write_text(const struct clock_writer *writer, const char *text, size_t size);
+/* Write the knots that have changed since they were last written. */
+int clock_format__write_track(const struct clock_writer *writer, struct clock_track *track);
+
+enum clock_format_result {
+	CLOCK_FORMAT_OK,
+	CLOCK_FORMAT_DAMAGED,
+	CLOCK_FORMAT_TOO_NEW,
+	CLOCK_FORMAT_NO_MEMORY,
+};
+
+/* Read the @size bytes from CLOCK_RECORD_BODY on. Spans that are lost become gaps. */
+enum clock_format_result clock_format__read(const void *body, size_t size,
+					    struct clock_model *model, struct clock_meta *meta);
+
+#endif /* __PERF_CLOCKS_FORMAT_H */

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/syscall.h>
+#include <sys/timex.h>
+#include <api/fs/fs.h>
+#include <linux/perf_event.h>
+
+#include "host.h"
+#include "meta.h"
+
+#define SYNC_PMU_DIR	"bus/event_source/devices/clock_sync/"
+
+int clock_host__sync_pmu(void)
+{
+	int type, bit;
+
+	/* On another kernel the same bit may mean something else. */
+	if (sysfs__read_int(SYNC_PMU_DIR "caps/sample_bit", &bit) ||
+	    bit != __builtin_ctzll(PERF_SAMPLE_CLOCKS) ||
+	    sysfs__read_int(SYNC_PMU_DIR "type", &type))
+		return -1;
+	return type;
+}
+
+int clock_host__open_event(struct perf_event_attr *attr, pid_t tid, int cpu)
+{
+	int fd;
+
+	attr->size = sizeof(*attr);
+	attr->exclude_kernel = 1;
+	attr->exclude_hv = 1;
+	fd = syscall(__NR_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+int clock_host__open_sync(pid_t tid, int cpu, u16 mask, u64 period_ns, bool inherit)
+{
+	int type = clock_host__sync_pmu();
+	struct perf_event_attr attr = {
+		.type		= type,
+		.sample_type	= PERF_SAMPLE_CPU | PERF_SAMPLE_CLOCKS,
+		.sample_clocks	= mask,
+		.sample_period	= period_ns,
+		.inherit	= inherit,
+	};
+
+	return type < 0 ? -ENOENT : clock_host__open_event(&attr, tid, cpu);
+}
+
+u16 clock_host__sample_mask(void)
+{
+	static int mask = -1;
+	int fd;
+
+	if (mask >= 0)
+		return mask;
+
+	mask = CLK_SYSTEM_MASK;
+	fd = clock_host__open_sync(0, -1, mask, 0, false);
+	if (fd == -EACCES) {
+		mask &= ~CLK_BIT(CLK_COUNTER);
+		fd = clock_host__open_sync(0, -1, mask, 0, false);
+	}
+
+	if (fd < 0)
+		mask = 0;
+	else
+		close(fd);
+	return mask;
+}
+
+bool clock_host__time_namespace(pid_t pid, s64 *mono_ns, s64 *boot_ns)
+{
+	char path[48] = "/proc/self/timens_offsets";
+	s64 mono[2], boot[2];
+	bool known;
+	FILE *fp;
+
+	if (pid)
+		snprintf(path, sizeof(path), "/proc/%d/timens_offsets", pid);
+	fp = fopen(path, "re");
+	if (!fp)
+		return false;
+
+	known = fscanf(fp, "%*s %" SCNd64 " %" SCNd64 " %*s %" SCNd64 " %" SCNd64,
+		       &mono[0], &mono[1], &boot[0], &boot[1]) == 4;
+	fclose(fp);
+	if (known) {
+		*mono_ns = mono[0] * (s64)NSEC_PER_SEC + mono[1];
+		*boot_ns = boot[0] * (s64)NSEC_PER_SEC + boot[1];
+	}
+	return known;
+}
+
+void clock_host__describe(struct clock_meta *meta)
+{
+	FILE *fp = fopen("/proc/sys/kernel/random/boot_id", "re");
+
+	if (fp) {
+		if (fscanf(fp, "%39s", meta->boot_id) != 1)
+			meta->boot_id[0] = '\0';
+		fclose(fp);
+	}
+	gethostname(meta->hostname, sizeof(meta->hostname) - 1);
+	clock_host__time_namespace(0, &meta->mono_offset_ns, &meta->boot_offset_ns);
+}
+
+/*
+ * An entry holds from the previous look on, and has room for maxerror to grow
+ * as the kernel lets it, by 500 us a second, so that it takes few entries.
+ */
+void clock_host__note_ntp(struct clock_meta *meta, s64 since_raw_ns)
+{
+	const struct clock_ntp_state *last = meta->nr_ntp ? &meta->ntp[meta->nr_ntp - 1] : NULL;
+	struct clock_ntp_state state = { since_raw_ns, NTP_NO_BOUND_NS, false };
+	struct timex timex = { };
+
+	if (adjtimex(&timex) >= 0) {
+		/* It is in whole microseconds, and grows only at whole seconds. */
+		state.max_error_ns = (timex.maxerror + 501) * (s64)NSEC_PER_USEC;
+		state.synchronised = !(timex.status & STA_UNSYNC);
+	}
+
+	if (last && last->synchronised == state.synchronised &&
+	    state.max_error_ns <= last->max_error_ns && state.max_error_ns > last->max_error_ns / 2)
+		return;
+
+	/* An improvement holds only from now on. */
+	if (last && state.max_error_ns < last->max_error_ns)
+		state.raw_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
+	state.max_error_ns += state.max_error_ns / 4;
+	clock_meta__add_ntp(meta, &state);
+}

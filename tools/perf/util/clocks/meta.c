@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "meta.h"
+
+#define MAX_LINE	256
+
+#define NUMBER(name)	{ #name, offsetof(struct clock_meta, name), 0 }
+#define STRING(name)	{ #name, offsetof(struct clock_meta, name), \
+			  sizeof(((struct clock_meta *)0)->name) }
+
+static const struct meta_field {
+	const char *key;
+	size_t offset;
+	/* 0 for a number. */
+	size_t size;
+} fields[] = {
+	STRING(source),
+	STRING(hostname),
+	STRING(boot_id),
+	NUMBER(sample_bit),
+	NUMBER(attr_offset),
+	NUMBER(wanted),
+	NUMBER(counter),
+	NUMBER(period_ns),
+	NUMBER(mono_offset_ns),
+	NUMBER(boot_offset_ns),
+	NUMBER(workload_mono_ns),
+	NUMBER(workload_boot_ns),
+	NUMBER(nr_points),
+	NUMBER(nr_lost_points),
+	NUMBER(nr_missed_breaks),
+	NUMBER(complete),
+	NUMBER(rewritten),
+	NUMBER(rewritten_bound_ns),
+};
+
+void clock_meta__exit(struct clock_meta *meta)
+{
+	clock_zone__exit(&meta->zone);
+	free(meta->ntp);
+}
+
+int clock_meta__add_ntp(struct clock_meta *meta, const struct clock_ntp_state *state)
+{
+	if (state->max_error_ns < 0 || !clock_time__in_range(state->raw_ns) ||
+	    (meta->nr_ntp && state->raw_ns < meta->ntp[meta->nr_ntp - 1].raw_ns))
+		return -EINVAL;
+
+	/* Double at each power of two. */
+	if (!(meta->nr_ntp & (meta->nr_ntp - 1))) {
+		void *ntp = realloc(meta->ntp, (2 * meta->nr_ntp + 1) * sizeof(*state));
+
+		if (!ntp)
+			return -ENOMEM;
+		meta->ntp = ntp;
+	}
+	meta->ntp[meta->nr_ntp++] = *state;
+	return 0;
+}
+
+u64 clock_meta__utc_bound(const struct clock_meta *meta, s64 raw_ns)
+{
+	size_t first = 0, last = meta->nr_ntp;
+
+	while (first < last) {
+		size_t middle = first + (last - first) / 2;
+
+		if (meta->ntp[middle].raw_ns <= raw_ns)
+			first = middle + 1;
+		else
+			last = middle;
+	}
+
+	if (!first || meta->ntp[first - 1].max_error_ns >= NTP_NO_BOUND_NS)
+		return CLOCK_BOUND_UNKNOWN;
+	return meta->ntp[first - 1].max_error_ns;
+}
+
+/* These strings go to terminals and into JSON as they are. */
+static void copy_plain(char *out, size_t size, const char *text)
+{
+	for (; *text && size > 1; text++, size--)
+		*out++ = *text < ' ' || *text > '~' || *text == '"' || *text == '\\' ? '?' : *text;
+	memset(out, 0, size);
+}
+
+void clock_meta__print_changes(const struct clock_meta *meta, struct clock_meta *written, FILE *fp)
+{
+	for (const struct meta_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+		const void *value = (const void *)meta + field->offset;
+		size_t size = field->size ?: sizeof(s64);
+		char text[MAX_LINE];
+
+		if (!memcmp(value, (void *)written + field->offset, size))
+			continue;
+		memcpy((void *)written + field->offset, value, size);
+
+		if (field->size)
+			copy_plain(text, field->size, value);
+		else
+			snprintf(text, sizeof(text), "%" PRId64, *(const s64 *)value);
+		fprintf(fp, "%s=%s\n", field->key, text);
+	}
+}
+
+void clock_meta__print_zone(const struct clock_meta *meta, FILE *fp)
+{
+	for (size_t i = 0; i < meta->zone.nr; i++)
+		fprintf(fp, "zone=%" PRId64 ",%d\n", meta->zone.rules[i].start_s,
+			meta->zone.rules[i].offset_s);
+}
+
+void clock_meta__print_ntp(const struct clock_meta *meta, size_t first, FILE *fp)
+{
+	for (size_t i = first; i < meta->nr_ntp; i++)
+		fprintf(fp, "ntp=%" PRId64 ",%" PRId64 ",%" PRId64 "\n", meta->ntp[i].raw_ns,
+			meta->ntp[i].max_error_ns, meta->ntp[i].synchronised);
+}
+
+/* @nr numbers with commas between them. More may follow. */
+static bool parse_numbers(const char *text, s64 *numbers, int nr)
+{
+	for (int i = 0; i < nr; i++) {
+		char *end;
+
+		errno = 0;
+		numbers[i] = strtoll(text, &end, 10);
+		if (errno || end == text || (*end != ',' && (*end || i + 1 < nr)))
+			return false;
+		text = end + 1;
+	}
+	return true;
+}
+
+static int parse_line(struct clock_meta *meta, char *line)
+{
+	char *value = strchr(line, '=');
+	s64 n[3];
+
+	if (!value)
+		return -EINVAL;
+	*value++ = '\0';
+
+	if (!strcmp(line, "zone"))
+		return parse_numbers(value, n, 2) ? clock_zone__add(&meta->zone, n[0], n[1]) : -EINVAL;
+	if (!strcmp(line, "ntp"))
+		return parse_numbers(value, n, 3) ?
+		       clock_meta__add_ntp(meta, &(struct clock_ntp_state) { n[0], n[1], n[2] }) :
+		       -EINVAL;
+
+	for (const struct meta_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+		if (strcmp(line, field->key))
+			continue;
+
+		if (field->size)
+			copy_plain((void *)meta + field->offset, field->size, value);
+		else if (parse_numbers(value, n, 1) &&
+			 (clock_time__in_range(n[0]) || !strcmp(line, "wanted")))
+			memcpy((void *)meta + field->offset, n, sizeof(n[0]));
+		else
+			return -EINVAL;
+	}
+	return 0;
+}
+
+int clock_meta__parse(struct clock_meta *meta, const char *text, size_t size)
+{
+	const char *end = text + strnlen(text, size);
+	int err = 0;
+
+	while (text < end && !err) {
+		const char *newline = memchr(text, '\n', end - text);
+		char line[MAX_LINE];
+
+		if (!newline)
+			return -EINVAL;
+
+		/* A longer line has a key from a later version. */
+		if (newline - text < MAX_LINE) {
+			memcpy(line, text, newline - text);
+			line[newline - text] = '\0';
+			err = parse_line(meta, line);
+		}
+		text = newline + 1;
+	}
+	return err;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a recording says about itself and its machine, as lines of KEY=VALUE. */
+#ifndef __PERF_CLOCKS_META_H
+#define __PERF_CLOCKS_META_H
+
+#include <stdio.h>
+
+#include "zone.h"
+
+/* The kernel's maxerror when nothing has synchronised the clock. */
+#define NTP_NO_BOUND_NS		16000000000LL
+
+/* From @raw_ns on, realtime was at most @max_error_ns from UTC. */
+struct clock_ntp_state {
+	s64 raw_ns;
+	s64 max_error_ns;
+	s64 synchronised;
+};
+
+struct clock_meta {
+	/* "kernel" or "stock"; empty in a file without sync points. */
+	char source[16];
+	char hostname[72];
+	char boot_id[40];
+	/* The ABI numbers that the samples were recorded with. */
+	s64 sample_bit, attr_offset;
+	/* The mask of the clocks that the user asked for; 0 if none. */
+	s64 wanted;
+	/* The enum perf_clocks_counter of the CLK_COUNTER track. */
+	s64 counter;
+	s64 period_ns;
+	/* The recorder's time namespace. All times in the tracks include these. */
+	s64 mono_offset_ns, boot_offset_ns;
+	/* The workload's time namespace, less the recorder's. */
+	s64 workload_mono_ns, workload_boot_ns;
+	s64 nr_points, nr_lost_points, nr_missed_breaks;
+	/* The recorder finished the file. */
+	s64 complete;
+	/* perf inject --clock moved the times to this enum clk, plus 1, this well. */
+	s64 rewritten, rewritten_bound_ns;
+
+	struct clock_zone zone;
+	struct clock_ntp_state *ntp;
+	size_t nr_ntp;
+};
+
+void clock_meta__exit(struct clock_meta *meta);
+int clock_meta__add_ntp(struct clock_meta *meta, const struct clock_ntp_state *state);
+/* The most that realtime was off UTC at @raw_ns, or CLOCK_BOUND_UNKNOWN. */
+u64 clock_meta__utc_bound(const struct clock_meta *meta, s64 raw_ns);
+
+/* Print the plain values that differ from those in @written, and copy them there. */
+void clock_meta__print_changes(const struct clock_meta *meta, struct clock_meta *written, FILE *fp);
+void clock_meta__print_zone(const struct clock_meta *meta, FILE *fp);
+void clock_meta__print_ntp(const struct clock_meta *meta, size_t first, FILE *fp);
+
+/* A later value replaces an earlier one; unknown keys are skipped. Returns 0 or -errno. */
+int clock_meta__parse(struct clock_meta *meta, const char *text, size_t size);
+
+#endif /* __PERF_CLOCKS_META_H */

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "payload.h"
+#include "sync.h"
+
+enum { INFO, SYNC, VALUES };
+
+size_t clock_payload__size(const __u64 *payload)
+{
+	int nr = payload ? __builtin_popcount(PERF_CLOCKS_MASK(payload[INFO])) : 0;
+
+	return (VALUES + nr) * sizeof(*payload);
+}
+
+size_t clock_payload__copy(__u64 *out, const __u64 *payload)
+{
+	size_t size = clock_payload__size(payload);
+
+	if (payload)
+		memcpy(out, payload, size);
+	else
+		memset(out, 0, size);
+	return size;
+}
+
+const __u64 *clock_payload__check(const __u64 *words, size_t size, u16 mask)
+{
+	if (size < VALUES * sizeof(*words) || PERF_CLOCKS_MASK(words[INFO]) & ~(u64)mask)
+		return NULL;
+
+	return size == clock_payload__size(words) ? words : NULL;
+}
+
+static u64 raw_value(const __u64 *payload, enum clk clk)
+{
+	return payload[VALUES + __builtin_popcountll(PERF_CLOCKS_MASK(payload[INFO]) &
+						     (CLK_BIT(clk) - 1))];
+}
+
+bool clock_payload__get(const __u64 *payload, enum clk clk, s64 *value)
+{
+	unsigned int invalid = PERF_CLOCKS_FLAG_SUSPENDED | PERF_CLOCKS_FLAG_UNAVAILABLE;
+
+	if (!payload || !(PERF_CLOCKS_MASK(payload[INFO]) & CLK_BIT(clk)))
+		return false;
+
+	if (clk == CLK_COUNTER)
+		invalid |= PERF_CLOCKS_FLAG_NO_COUNTER;
+	if (clk != CLK_PERF && PERF_CLOCKS_FLAGS(payload[INFO]) & invalid)
+		return false;
+
+	*value = raw_value(payload, clk);
+	return true;
+}
+
+void clock_payload__to_point(const __u64 *payload, int cpu, struct sync_point *point)
+{
+	u32 skew_ns = PERF_CLOCKS_SKEW(payload[SYNC]);
+
+	*point = (struct sync_point) {
+		/* The skew includes the resolution. */
+		.resolution_ns	= max(skew_ns, 1U),
+		.oscillator_ppb	= skew_ns ? OSCILLATOR_WANDER_PPB : 0,
+		.steering_ppb	= PERF_CLOCKS_DITHER(payload[INFO]),
+		.generation	= PERF_CLOCKS_GENERATION(payload[SYNC]),
+		.cpu		= cpu,
+		.flags		= PERF_CLOCKS_FLAGS(payload[INFO]),
+		.reason		= PERF_CLOCKS_REASON(payload[INFO]),
+		.causes		= PERF_CLOCKS_CAUSES(payload[INFO]),
+		.counter	= PERF_CLOCKS_COUNTER(payload[INFO]),
+	};
+
+	for_each_clk(clk, CLK_SYSTEM_MASK) {
+		if (clock_payload__get(payload, clk, &point->value[clk]))
+			point->mask |= CLK_BIT(clk);
+		/* Each value is rounded down to a whole nanosecond. */
+		point->error_ns[clk] = skew_ns + (skew_ns != PERF_CLOCKS_SKEW_UNKNOWN);
+	}
+}
+
+static const char *bit_names(unsigned int bits, const char * const *names, size_t nr,
+			     char *buf, size_t size)
+{
+	size_t len = 0;
+
+	snprintf(buf, size, "%s", bits ? "unknown" : "none");
+	for (size_t bit = 0; bit < nr && len < size; bit++) {
+		if (bits & 1U << bit)
+			len += snprintf(buf + len, size - len, "%s%s", len ? "+" : "", names[bit]);
+	}
+	return buf;
+}
+
+const char *clock_causes__names(unsigned int causes, char *buf, size_t size)
+{
+	static const char * const names[] = {
+		"step", "leap", "tai", "frequency", "suspend", "clocksource", "perf-clock",
+	};
+
+	return bit_names(causes ?: ~0U << ARRAY_SIZE(names), names, ARRAY_SIZE(names), buf, size);
+}
+
+const char *clock_counter__name(unsigned int counter)
+{
+	static const char * const names[] = { "other", "tsc", "kvm-clock", "arch_sys_counter" };
+
+	return names[counter < ARRAY_SIZE(names) ? counter : 0];
+}
+
+void clock_payload__dump(const __u64 *payload, FILE *fp)
+{
+	static const char * const flags[] = {
+		"suspended", "unavailable", "unstable", "coarse", "no-counter", "overrun",
+	};
+	u64 info = payload[INFO], sync = payload[SYNC];
+	char buf[80];
+
+	fprintf(fp, "... clocks: generation %" PRIu64 " skew %" PRIu64 " counter %s flags %s\n",
+		PERF_CLOCKS_GENERATION(sync), PERF_CLOCKS_SKEW(sync),
+		clock_counter__name(PERF_CLOCKS_COUNTER(info)),
+		bit_names(PERF_CLOCKS_FLAGS(info), flags, ARRAY_SIZE(flags), buf, sizeof(buf)));
+
+	for_each_clk(clk, PERF_CLOCKS_MASK(info))
+		fprintf(fp, "..... %-8s %" PRIu64 "\n", clk__name(clk), raw_value(payload, clk));
+}

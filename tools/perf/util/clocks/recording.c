@@ -1,0 +1,426 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "../data.h"
+#include "../debug.h"
+#include "../evlist.h"
+#include "../evsel.h"
+#include "../sample.h"
+#include "../session.h"
+#include "../tool.h"
+#include "attr.h"
+#include "format.h"
+#include "payload.h"
+#include "recording.h"
+#include "reference.h"
+#include "walk.h"
+
+static const char *path_of(const struct clock_recording *recording)
+{
+	return recording->session->data->path ?: "perf.data";
+}
+
+static void read_record(void *context, const union perf_event *event)
+{
+	struct clock_recording *recording = context;
+	size_t size = event->header.size;
+
+	recording->is_prepared = false;
+	if (event->header.type == PERF_RECORD_TIME_CONV)
+		memcpy(&recording->time_conv, event, min(size, sizeof(recording->time_conv)));
+	if (event->header.type != PERF_RECORD_EVENT_UPDATE || size < CLOCK_RECORD_BODY ||
+	    event->event_update.type != PERF_EVENT_UPDATE__CLOCKS)
+		return;
+
+	switch (clock_format__read((const void *)event + CLOCK_RECORD_BODY, size - CLOCK_RECORD_BODY,
+				   &recording->model, &recording->meta)) {
+	case CLOCK_FORMAT_OK:
+		break;
+	case CLOCK_FORMAT_TOO_NEW:
+		if (!recording->warned_too_new)
+			pr_warning("%s: its sync points are in a newer format. Update perf to use them.\n",
+				   path_of(recording));
+		recording->warned_too_new = true;
+		break;
+	case CLOCK_FORMAT_NO_MEMORY:
+		pr_warning("%s: out of memory for sync points.\n", path_of(recording));
+		break;
+	case CLOCK_FORMAT_DAMAGED:
+	default:
+		if (!recording->nr_damaged++)
+			pr_warning("%s: a record of sync points is damaged. Times that depend on it are unknown.\n",
+				   path_of(recording));
+	}
+}
+
+struct clock_recording *perf_session__clocks(struct perf_session *session)
+{
+	struct clock_recording *recording = session->clocks;
+	const struct perf_header *header = &session->header;
+
+	if (recording)
+		return recording;
+
+	recording = calloc(1, sizeof(*recording));
+	if (!recording)
+		return NULL;
+
+	session->clocks = recording;
+	recording->session = session;
+	recording->carried_sync.model = &recording->carried;
+	recording->carried_sync.mask = CLK_SYSTEM_MASK;
+	recording->is_stream = perf_data__is_pipe(session->data);
+	if (!recording->is_stream)
+		clock_walk(perf_data__fd(session->data), header->data_offset,
+			   header->data_offset + header->data_size, header->needs_swap,
+			   read_record, recording);
+	return recording;
+}
+
+void clock_recording__delete(struct clock_recording *recording)
+{
+	if (!recording)
+		return;
+
+	clock_sync__exit(&recording->carried_sync);
+	clock_model__exit(&recording->carried);
+	clock_model__exit(&recording->model);
+	clock_meta__exit(&recording->meta);
+	free(recording);
+}
+
+/* The mask of the clocks that any event has in its samples. */
+static u64 carried_mask(const struct clock_recording *recording)
+{
+	struct evsel *evsel;
+	u64 mask = 0;
+
+	if (!recording->session->evlist)
+		return 0;
+
+	evlist__for_each_entry(recording->session->evlist, evsel) {
+		if (evsel->core.attr.sample_type & PERF_SAMPLE_CLOCKS)
+			mask |= evsel->core.attr.sample_clocks;
+	}
+	return mask & CLK_SYSTEM_MASK;
+}
+
+static void queue_carried(struct clock_recording *recording, const struct perf_sample *sample)
+{
+	struct sync_point point;
+
+	if (!sample->clocks)
+		return;
+
+	clock_payload__to_point(sample->clocks, sample->cpu, &point);
+	if (!(point.mask & CLK_BIT(CLK_PERF)) && !clock_time__is_special(sample->time) &&
+	    clock_recording__time_clock(recording) == CLK_PERF) {
+		point.mask |= CLK_BIT(CLK_PERF);
+		point.value[CLK_PERF] = sample->time;
+	}
+	clock_sync__queue(&recording->carried_sync, &point);
+}
+
+void perf_session__observe_clocks(struct perf_session *session, union perf_event *event)
+{
+	struct clock_recording *recording = perf_session__clocks(session);
+	struct perf_sample sample;
+
+	if (!recording)
+		return;
+
+	if (event->header.type == PERF_RECORD_FINISHED_ROUND) {
+		clock_sync__flush(&recording->carried_sync, NULL);
+	} else if (event->header.type >= PERF_RECORD_USER_TYPE_START) {
+		read_record(recording, event);
+	} else if (event->header.type == PERF_RECORD_SAMPLE && carried_mask(recording) &&
+		   /* Parsing swaps parts of a sample in place. */
+		   !session->header.needs_swap) {
+		if (!evlist__parse_sample(session->evlist, event, &sample))
+			queue_carried(recording, &sample);
+		perf_sample__exit(&sample);
+	}
+}
+
+struct carried_pass {
+	struct perf_tool tool;
+	struct clock_recording *recording;
+};
+
+static int carried_pass__sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+				struct perf_sample *sample, struct evsel *evsel __maybe_unused,
+				struct machine *machine __maybe_unused)
+{
+	struct clock_recording *recording = container_of(tool, struct carried_pass, tool)->recording;
+
+	queue_carried(recording, sample);
+	return clock_sync__flush(&recording->carried_sync, NULL);
+}
+
+/* A second session deals with compression, directories and order. */
+void clock_recording__read_carried(struct clock_recording *recording)
+{
+	struct perf_data data = { .path = path_of(recording), .mode = PERF_DATA_MODE_READ,
+				  .force = true };
+	struct carried_pass pass = { .recording = recording };
+	bool dumping = dump_trace;
+	struct perf_session *session;
+
+	clock_sync__flush(&recording->carried_sync, NULL);
+	if (recording->is_stream || recording->has_read_carried)
+		return;
+
+	recording->has_read_carried = true;
+	if (!carried_mask(recording))
+		return;
+
+	perf_tool__init(&pass.tool, /*ordered_events=*/true);
+	pass.tool.sample = carried_pass__sample;
+	pass.tool.no_warn = true;
+
+	dump_trace = false;
+	session = perf_session__new(&data, &pass.tool);
+	if (!IS_ERR(session)) {
+		if (!zstd_init(&session->zstd_data, 0))
+			perf_session__process_events(session);
+		zstd_fini(&session->zstd_data);
+		perf_session__delete(session);
+	}
+	dump_trace = dumping;
+}
+
+enum clk clock_recording__time_clock(struct clock_recording *recording)
+{
+	struct evlist *evlist = recording->session->evlist;
+	s64 rewritten = recording->meta.rewritten;
+
+	if (rewritten > 0 && rewritten <= CLK_NR)
+		return rewritten - 1;
+	if (!evlist || !evlist->core.nr_entries)
+		return CLK_PERF;
+	return clock_attr__time_clock(&evlist__first(evlist)->core.attr);
+}
+
+static void add_workload_clocks(struct clock_recording *recording)
+{
+	const struct clock_meta *meta = &recording->meta;
+	struct clock_model *model = &recording->model;
+
+	if (!meta->workload_mono_ns && !meta->workload_boot_ns)
+		return;
+
+	clock_model__add_offset(model, CLK_MONO, CLK_NS_MONO, meta->workload_mono_ns);
+	clock_model__add_offset(model, CLK_MONO_RAW, CLK_NS_MONO_RAW, meta->workload_mono_ns);
+	clock_model__add_offset(model, CLK_BOOTTIME, CLK_NS_BOOTTIME, meta->workload_boot_ns);
+}
+
+void clock_recording__prepare(struct clock_recording *recording)
+{
+	u64 wanted = recording->meta.wanted;
+
+	if (recording->is_prepared)
+		return;
+	recording->is_prepared = true;
+
+	add_workload_clocks(recording);
+	/* The header says nothing that sync points do not say better. */
+	if (!recording->meta.source[0] && (recording->has_header_tracks || !recording->model.nr_tracks)) {
+		recording->has_header_tracks = true;
+		clock_reference__from_header(recording);
+	}
+
+	/* The workload's view of a clock goes with that clock. */
+	wanted |= (wanted & CLK_BIT(CLK_MONO) ? CLK_BIT(CLK_NS_MONO) : 0) |
+		  (wanted & CLK_BIT(CLK_MONO_RAW) ? CLK_BIT(CLK_NS_MONO_RAW) : 0) |
+		  (wanted & CLK_BIT(CLK_BOOTTIME) ? CLK_BIT(CLK_NS_BOOTTIME) : 0);
+	if (!recording->meta.source[0] && !recording->has_reference)
+		wanted = carried_mask(recording);
+	recording->shown = clock_recording__known(recording) & (wanted ?: UINT64_MAX);
+}
+
+u64 clock_recording__known(struct clock_recording *recording)
+{
+	enum clk clk = clock_recording__time_clock(recording);
+
+	clock_recording__prepare(recording);
+	return carried_mask(recording) |
+	       (clk == CLK_NONE ? 0 : clock_model__reach(&recording->model, clk));
+}
+
+u64 clock_recording__shown(struct clock_recording *recording)
+{
+	clock_recording__prepare(recording);
+	return recording->shown;
+}
+
+u64 clock_recording__asked(struct clock_recording *recording, const struct perf_sample *sample)
+{
+	return recording && (sample->clocks || recording->meta.wanted) ?
+	       clock_recording__shown(recording) : 0;
+}
+
+void clock_recording__calendar(struct clock_recording *recording, struct clock_calendar *calendar)
+{
+	struct evlist *evlist = recording->session->evlist;
+	struct clock_time first, last;
+
+	clock_recording__prepare(recording);
+	calendar->zone = &recording->meta.zone;
+	if (!clock_model__extent(&recording->model, CLK_REALTIME, &calendar->first_ns,
+				 &calendar->last_ns)) {
+		clock_recording__read_carried(recording);
+		clock_model__extent(&recording->carried, CLK_REALTIME, &calendar->first_ns,
+				    &calendar->last_ns);
+	}
+
+	/* One reference point says nothing of how long the recording ran. */
+	if (evlist && !recording->meta.source[0] &&
+	    clock_recording__time(recording, evlist->first_sample_time, -1, CLK_REALTIME, &first) &&
+	    clock_recording__time(recording, evlist->last_sample_time, -1, CLK_REALTIME, &last)) {
+		calendar->first_ns = min(calendar->first_ns, first.value);
+		calendar->last_ns = max(calendar->last_ns, last.value);
+	} else if (calendar->first_ns <= calendar->last_ns &&
+		   (recording->is_stream || recording->has_reference) && !recording->meta.complete) {
+		calendar->last_ns += 86399 * (s64)NSEC_PER_SEC;
+	}
+}
+
+bool clock_recording__require(struct clock_recording *recording, enum clk clk)
+{
+	u64 known = clock_recording__known(recording);
+	char names[256];
+
+	if (known & CLK_BIT(clk))
+		return true;
+
+	pr_err("%s: nothing ties its samples to %s. It has: %s.\n", path_of(recording),
+	       clk__name(clk), clk__list(known, names, sizeof(names)));
+	if (CLK_BIT(clk) & CLK_NS_MASK)
+		pr_err("No time namespace of the workload was seen. Use the plain clock, or record with -p.\n");
+	else if (clk == CLK_COUNTER && recording->meta.source[0])
+		pr_err("That takes the TSC or the architected counter as clocksource, and a recording with it.\n");
+	else if (clk >= CLK_PTP)
+		pr_err("Next time, record with 'perf record --clocks=/dev/%s'.\n", clk__name(clk));
+	else
+		pr_err("Next time, record with 'perf record --clocks'. For this file, give a reference point:\n"
+		       "--clock-ref now, on the boot that made it, or --clock-ref %s=TIME,%s=TIME~BOUND.\n",
+		       clk__name(clock_recording__time_clock(recording)), clk__name(clk));
+	return false;
+}
+
+enum clk clock_recording__find(struct clock_recording *recording, const char *name)
+{
+	bool tsc = !strcasecmp(name, "tsc");
+	enum clk clk = tsc ? CLK_COUNTER : clk__from_name(name, strlen(name));
+	char names[256];
+
+	if (clk == CLK_NONE) {
+		pr_err("Unknown clock '%s'. Known clocks: %s, tsc, ptpN.\n", name,
+		       clk__list(CLK_SYSTEM_MASK | CLK_NS_MASK, names, sizeof(names)));
+		return CLK_NONE;
+	}
+
+	clock_recording__prepare(recording);
+	if (tsc && recording->meta.counter != PERF_CLOCKS_COUNTER_X86_TSC) {
+		clock_recording__read_carried(recording);
+		if (recording->carried_sync.counter != PERF_CLOCKS_COUNTER_X86_TSC) {
+			pr_err("%s: it has no TSC values: the clocksource was another, or they were not recorded.\n",
+			       path_of(recording));
+			return CLK_NONE;
+		}
+	}
+	return clk;
+}
+
+void clock_recording__convert(struct clock_recording *recording, enum clk from, enum clk to, int cpu,
+			      struct clock_time time, struct clock_answer *answer)
+{
+	clock_recording__prepare(recording);
+	clock_model__convert(&recording->model, from, to, cpu, time, answer);
+
+	/* Samples beat a single reference point. */
+	if ((answer->status == CLOCK_UNKNOWN || recording->has_reference) && carried_mask(recording)) {
+		struct clock_answer carried;
+
+		clock_recording__read_carried(recording);
+		clock_model__convert(&recording->carried, from, to, cpu, time, &carried);
+		if (carried.status != CLOCK_UNKNOWN)
+			*answer = carried;
+	}
+}
+
+/* The kernel stamps samples in the initial time namespace. */
+static s64 time_offset_ns(const struct clock_recording *recording, enum clk clk)
+{
+	if (recording->meta.rewritten)
+		return 0;
+	if (clk == CLK_MONO || clk == CLK_MONO_RAW)
+		return recording->meta.mono_offset_ns;
+	return clk == CLK_BOOTTIME ? recording->meta.boot_offset_ns : 0;
+}
+
+bool clock_recording__to_sample_time(struct clock_recording *recording, enum clk from, s64 value,
+				     u64 *time)
+{
+	enum clk to = clock_recording__time_clock(recording);
+	struct clock_answer answer;
+
+	if (to == CLK_NONE)
+		return false;
+
+	clock_recording__convert(recording, from, to, -1, (struct clock_time) { value, 0 }, &answer);
+	if (answer.status != CLOCK_KNOWN || answer.time[0].value <= time_offset_ns(recording, to))
+		return false;
+
+	*time = answer.time[0].value - time_offset_ns(recording, to);
+	return true;
+}
+
+static bool convert_one(struct clock_recording *recording, enum clk from, enum clk to, int cpu,
+			struct clock_time time, struct clock_time *result)
+{
+	struct clock_answer answer;
+
+	clock_recording__convert(recording, from, to, cpu, time, &answer);
+	if (answer.status != CLOCK_KNOWN)
+		return false;
+
+	*result = answer.time[0];
+	return true;
+}
+
+bool clock_recording__time(struct clock_recording *recording, u64 time, int cpu, enum clk to,
+			   struct clock_time *result)
+{
+	enum clk from = clock_recording__time_clock(recording);
+	struct clock_time known = {
+		.value = time + time_offset_ns(recording, from),
+		.bound = recording->meta.rewritten_bound_ns,
+	};
+
+	if (from == CLK_NONE || clock_time__is_special(time) || time > CLOCK_TIME_MAX)
+		return false;
+	return convert_one(recording, from, to, cpu, known, result);
+}
+
+bool clock_recording__sample(struct clock_recording *recording, const struct perf_sample *sample,
+			     enum clk to, struct clock_time *result)
+{
+	struct clock_time perf = { };
+
+	if (sample->clocks) {
+		result->bound = 0;
+		if (clock_payload__get(sample->clocks, to, &result->value))
+			return true;
+		if (to != clock_recording__time_clock(recording) &&
+		    clock_payload__get(sample->clocks, CLK_PERF, &perf.value))
+			return convert_one(recording, CLK_PERF, to, sample->cpu, perf, result);
+	}
+	return clock_recording__time(recording, sample->time - sample->time_shift, sample->cpu, to,
+				     result);
+}

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+
+#include "../data.h"
+#include "../debug.h"
+#include "../env.h"
+#include "../evlist.h"
+#include "../session.h"
+#include "../tsc.h"
+#include "host.h"
+#include "recording.h"
+#include "reference.h"
+#include "source.h"
+
+/* gettimeofday() drops the nanoseconds, and the other clock is read a moment later. */
+#define CLOCK_DATA_ERROR_NS	2000
+
+static int add_reference(struct clock_recording *recording, enum clk x, enum clk y,
+			 struct clock_knot knot)
+{
+	struct clock_track *track = clock_model__track(&recording->model, x, y, -1);
+
+	if (!track)
+		return -ENOMEM;
+
+	/* A counter has no rate of its own to go on with. */
+	if (x != CLK_COUNTER)
+		track->drift_ppb = REFERENCE_DRIFT_PPB;
+	knot.link = track->nr ? LINK_LINE : LINK_GAP;
+	knot.slack_ns = 1;
+	knot.wander_ppb = 2 * REFERENCE_DRIFT_PPB;
+
+	recording->has_reference = true;
+	return clock_track__append(track, &knot);
+}
+
+static void add_clock_data(struct clock_recording *recording)
+{
+	const struct perf_env *env = &recording->session->header.env;
+	enum clk clk = clk__from_clockid(env->clock.clockid);
+
+	if (env->clock.enabled && clk != CLK_NONE && clk != CLK_REALTIME &&
+	    !clock_model__find(&recording->model, clk, CLK_REALTIME, -1))
+		add_reference(recording, clk, CLK_REALTIME, (struct clock_knot) {
+			.at		= { env->clock.clockid_ns, env->clock.tod_ns },
+			.error_ns	= CLOCK_DATA_ERROR_NS,
+		});
+}
+
+/* The perf clock is a linear function of the counter: two knots on it, far apart. */
+static void add_time_conv(struct clock_recording *recording)
+{
+	const struct perf_record_time_conv *conv = &recording->time_conv;
+	const char *arch = recording->session->header.env.arch;
+	struct perf_tsc_conversion tc = {
+		.time_shift	= conv->time_shift,
+		.time_mult	= conv->time_mult,
+		.time_zero	= conv->time_zero,
+	};
+	u64 last_cycles = 1ULL << 61;
+	struct clock_track *track;
+
+	if (!tc.time_mult || conv->time_shift > 32 || !arch ||
+	    (event_contains(*conv, time_cycles) && !conv->cap_user_time_zero) ||
+	    clock_model__find(&recording->model, CLK_COUNTER, CLK_PERF, -1))
+		return;
+
+	track = clock_model__track(&recording->model, CLK_COUNTER, CLK_PERF, -1);
+	if (!track)
+		return;
+
+	while (last_cycles >> tc.time_shift > (1ULL << 60) / tc.time_mult)
+		last_cycles /= 2;
+	for (int end = 0; end < 2; end++)
+		clock_track__append(track, &(struct clock_knot) {
+			.at	  = { end * last_cycles, tsc_to_perf_time(end * last_cycles, &tc) },
+			.link	  = LINK_LINE,
+			.slack_ns = 1,
+		});
+
+	arch = perf_env__arch(&recording->session->header.env);
+	recording->meta.counter = !strcmp(arch, "x86") ? PERF_CLOCKS_COUNTER_X86_TSC :
+				  !strcmp(arch, "arm64") ? PERF_CLOCKS_COUNTER_ARM_ARCH : 0;
+}
+
+void clock_reference__from_header(struct clock_recording *recording)
+{
+	add_clock_data(recording);
+	add_time_conv(recording);
+}
+
+/* An old file has no boot ID. Returns why it is not from this boot, or NULL. */
+static const char *why_other_boot(struct clock_recording *recording)
+{
+	const struct perf_env *env = &recording->session->header.env;
+	struct utsname uts;
+	struct stat st;
+
+	if (uname(&uts) || !env->hostname || strcmp(env->hostname, uts.nodename))
+		return "it was not recorded on a machine of this name";
+	if (!env->os_release || strcmp(env->os_release, uts.release))
+		return "it was recorded on another kernel";
+	if (!fstat(perf_data__fd(recording->session->data), &st) &&
+	    st.st_mtime + 1 < (clock_host__now(CLOCK_REALTIME) - clock_host__now(CLOCK_BOOTTIME)) /
+			      (s64)NSEC_PER_SEC)
+		return "it is older than this boot";
+	return NULL;
+}
+
+/* Copy the last knot of each track of @live that starts from the perf clock. */
+static int add_present(struct clock_recording *recording, const struct clock_model *live)
+{
+	s64 mono_offset_ns = 0, boot_offset_ns = 0, asleep_ns;
+	int err = 0;
+
+	clock_host__time_namespace(0, &mono_offset_ns, &boot_offset_ns);
+	asleep_ns = clock_host__now(CLOCK_BOOTTIME) - boot_offset_ns;
+	asleep_ns -= clock_host__now(CLOCK_MONOTONIC) - mono_offset_ns;
+	recording->meta.mono_offset_ns = mono_offset_ns;
+	recording->meta.boot_offset_ns = boot_offset_ns;
+
+	for (size_t i = 0; i < live->nr_tracks && !err; i++) {
+		const struct clock_track *track = live->tracks[i];
+		struct clock_knot knot;
+
+		if (!track->nr || track->clock[AXIS_X] == CLK_COUNTER ||
+		    clock_model__find(&recording->model, track->clock[AXIS_X], track->clock[AXIS_Y], -1))
+			continue;
+
+		knot = *clock_track__last(track);
+		/* There is no telling whether the machine slept before or after the recording. */
+		if (asleep_ns > NSEC_PER_MSEC || track->cpu >= 0)
+			knot.error_ns = KNOT_ERROR_UNKNOWN;
+		err = add_reference(recording, track->clock[AXIS_X], track->clock[AXIS_Y], knot);
+	}
+	return err;
+}
+
+static const char *add_now(struct clock_recording *recording)
+{
+	struct clock_source_config config = { .period_ns = NSEC_PER_SEC };
+	const char *error = why_other_boot(recording);
+	struct clock_model live = { };
+	struct clock_sync sync = { .model = &live, .mask = CLK_SYSTEM_MASK };
+	struct clock_source *source;
+	int err;
+
+	if (error)
+		return error;
+
+	source = clock_source__open(&config);
+	if (IS_ERR(source))
+		return "cannot read the perf clock; see kernel.perf_event_paranoid";
+
+	err = source->sample(source, &sync, false) ?: add_present(recording, &live);
+	source->close(source);
+	clock_sync__exit(&sync);
+	clock_model__exit(&live);
+	return err ? "cannot read the clocks" : NULL;
+}
+
+/* "CLOCK=TIME" */
+static const char *parse_reading(struct clock_recording *recording, const char *text,
+				 enum clk *clk, s64 *value)
+{
+	struct clock_calendar calendar = { &recording->meta.zone, 1, 0 };
+	size_t len = strcspn(text, "=");
+	struct clock_answer answer;
+	const char *error;
+
+	*clk = clk__from_name(text, len);
+	if (*clk == CLK_NONE || !text[len])
+		return "expected 'now', or CLOCK=TIME,CLOCK=TIME[~BOUND] with names such as perf, mono, realtime";
+
+	error = clock_parse__time(text + len + 1, *clk, &calendar, &answer);
+	if (!error)
+		*value = answer.time[0].value;
+	return error;
+}
+
+static const char *add_pair(struct clock_recording *recording, char *text)
+{
+	char *bound = strchr(text, '~'), *second = strchr(text, ',');
+	s64 value[2], bound_ns = KNOT_ERROR_UNKNOWN;
+	const char *error = NULL;
+	enum clk clk[2];
+	int x;
+
+	if (bound) {
+		*bound++ = '\0';
+		error = clock_parse__duration(bound, 1, &bound_ns);
+		if (!error && bound_ns >= KNOT_ERROR_UNKNOWN)
+			error = "a bound must be under 4 s; leave it out if there is none";
+	}
+	if (second)
+		*second++ = '\0';
+
+	error = error ?: parse_reading(recording, text, &clk[0], &value[0]) ?:
+		parse_reading(recording, second ?: "", &clk[1], &value[1]);
+	if (error)
+		return error;
+	if (clk[0] == clk[1])
+		return "it needs two different clocks";
+
+	/* As in the tracks that the header gives. */
+	x = clk[1] == CLK_COUNTER || (clk[0] != CLK_COUNTER &&
+				      (clk[1] == CLK_PERF || clk[0] == CLK_REALTIME));
+	if (add_reference(recording, clk[x], clk[!x], (struct clock_knot) {
+		.at = { value[x], value[!x] }, .error_ns = bound_ns }))
+		return "it is earlier than another reference point for the same clocks";
+	return NULL;
+}
+
+int clock_reference__from_user(struct clock_recording *recording, const char *text)
+{
+	char *copy = strdup(text), *rest = copy, *one;
+	const char *error = copy ? NULL : "out of memory";
+
+	clock_recording__prepare(recording);
+	if (recording->meta.source[0])
+		error = "this file has sync points, which are better";
+
+	while (!error && (one = strsep(&rest, ";")) != NULL)
+		error = strcmp(one, "now") ? add_pair(recording, one) : add_now(recording);
+
+	if (error)
+		pr_err("--clock-ref %s: %s.\n", text, error);
+	recording->is_prepared = false;
+	free(copy);
+	return error ? -1 : 0;
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "../data.h"
+#include "../debug.h"
+#include "../evlist.h"
+#include "../evsel.h"
+#include "../sample.h"
+#include "../session.h"
+#include "recording.h"
+#include "rewrite.h"
+
+static bool goes_back(const struct clock_model *model, enum clk clk)
+{
+	for (size_t i = 0; i < model->nr_tracks; i++) {
+		const struct clock_track *track = model->tracks[i];
+
+		for (size_t j = 1; track->clock[AXIS_Y] == clk && j < track->nr; j++) {
+			if (track->knots[j].at[AXIS_Y] < track->knots[j - 1].at[AXIS_Y] ||
+			    track->knots[j].causes & (PERF_CLOCKS_CAUSE_STEP | PERF_CLOCKS_CAUSE_LEAP))
+				return true;
+		}
+	}
+	return false;
+}
+
+int clock_rewrite__open(struct clock_rewrite *rewrite, struct perf_session *session,
+			int (*write)(void *context, void *record, size_t size), void *context)
+{
+	if (clock_view__open(&rewrite->view, session, NULL))
+		return -1;
+	if (!rewrite->view.name)
+		return 0;
+
+	/* Attributes and features pass through a pipe before any sync point. */
+	if (perf_data__is_pipe(session->data)) {
+		pr_err("--clock needs a file as input. Save the stream first: perf inject -i - -o FILE\n");
+		return -1;
+	}
+	if (perf_header__has_feat(&session->header, HEADER_AUXTRACE) || session->header.needs_swap) {
+		pr_err("--clock cannot rewrite %s. Use 'perf script --clock'.\n",
+		       session->header.needs_swap ? "a file of another byte order" :
+						    "the time stamps inside a hardware trace");
+		return -1;
+	}
+
+	rewrite->goes_back = goes_back(&rewrite->view.recording->model, rewrite->view.clk);
+	rewrite->writer = (struct clock_writer) { write, context, 0 };
+	rewrite->copy = malloc(PERF_SAMPLE_MAX_SIZE);
+	return rewrite->copy ? 0 : -ENOMEM;
+}
+
+static void set_clock(const struct clock_rewrite *rewrite, struct perf_event_attr *attr)
+{
+	int clockid = clk__to_clockid(rewrite->view.clk);
+
+	/* A clock without an ID must not pass for the perf clock. */
+	attr->use_clockid = rewrite->view.clk != CLK_PERF;
+	attr->clockid = attr->use_clockid ? clockid : 0;
+}
+
+/* Tell readers which clock the times are on now, and how well. */
+static int write_bound(struct clock_rewrite *rewrite, u64 bound_ns)
+{
+	struct clock_meta *written = &rewrite->written;
+	char text[96];
+
+	bound_ns = min_t(u64, bound_ns, CLOCK_TIME_MAX);
+	if (written->rewritten && bound_ns <= (u64)written->rewritten_bound_ns)
+		return 0;
+
+	written->rewritten = rewrite->view.clk + 1;
+	written->rewritten_bound_ns = min_t(u64, bound_ns + bound_ns / 8, CLOCK_TIME_MAX);
+	return clock_format__write_text(&rewrite->writer, text,
+					scnprintf(text, sizeof(text),
+						  "rewritten=%" PRId64 "\nrewritten_bound_ns=%" PRId64 "\n",
+						  written->rewritten, written->rewritten_bound_ns));
+}
+
+static int move_time(struct clock_rewrite *rewrite, const struct perf_sample *sample, __u64 *time)
+{
+	struct clock_view *view = &rewrite->view;
+	struct clock_time moved;
+	bool known;
+
+	if (clock_time__is_special(*time))
+		return 0;
+
+	known = *time == sample->time ?
+		clock_recording__sample(view->recording, sample, view->clk, &moved) :
+		clock_recording__time(view->recording, *time, sample->cpu, view->clk, &moved);
+	if (!known || moved.value <= 0) {
+		pr_err("The time %" PRIu64 ".%09" PRIu64 " is %s on %s, so the file cannot be rewritten. Use 'perf script --clock'.\n",
+		       (u64)*time / NSEC_PER_SEC, (u64)*time % NSEC_PER_SEC,
+		       known ? "negative" : "unknown", clk__name(view->clk));
+		return -ERANGE;
+	}
+
+	view->worst_bound_ns = max(view->worst_bound_ns, moved.bound);
+	*time = moved.value;
+	return write_bound(rewrite, moved.bound);
+}
+
+/* Where @event has its sample time, or NULL. */
+static __u64 *find_time(union perf_event *event, const struct perf_event_attr *attr)
+{
+	u64 before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+	u64 after = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+	__u64 *end = (void *)event + event->header.size, *time;
+
+	if (!(attr->sample_type & PERF_SAMPLE_TIME))
+		return NULL;
+	if (event->header.type == PERF_RECORD_SAMPLE)
+		return event->sample.array + __builtin_popcountll(attr->sample_type & before);
+
+	time = end - 1 - __builtin_popcountll(attr->sample_type & after);
+	return attr->sample_id_all && time >= event->sample.array ? time : NULL;
+}
+
+static int move_record(struct clock_rewrite *rewrite, union perf_event *event)
+{
+	struct evsel *evsel = evlist__event2evsel(rewrite->view.session->evlist, event);
+	struct perf_sample sample;
+	__u64 *time;
+	int err;
+
+	if (!evsel)
+		return 0;
+
+	err = evsel__parse_sample(evsel, event, &sample);
+	time = find_time(event, &evsel->core.attr);
+	if (!err && time)
+		err = move_time(rewrite, &sample, time);
+
+	/* These have a time of their own. */
+	if (!err && (event->header.type == PERF_RECORD_FORK || event->header.type == PERF_RECORD_EXIT))
+		err = move_time(rewrite, &sample, &event->fork.time);
+	if (!err && (event->header.type == PERF_RECORD_THROTTLE ||
+		     event->header.type == PERF_RECORD_UNTHROTTLE))
+		err = move_time(rewrite, &sample, &event->throttle.time);
+
+	if (!err && time && event->header.type == PERF_RECORD_SAMPLE) {
+		rewrite->first_time = min(rewrite->first_time ?: UINT64_MAX, (u64)*time);
+		rewrite->last_time = max(rewrite->last_time, (u64)*time);
+	}
+	perf_sample__exit(&sample);
+	return err;
+}
+
+int clock_rewrite__write(struct clock_rewrite *rewrite, union perf_event *event)
+{
+	union perf_event *copy = rewrite->copy;
+	int err = 0;
+
+	memcpy(copy, event, event->header.size);
+
+	switch (event->header.type) {
+	case PERF_RECORD_HEADER_ATTR:
+		set_clock(rewrite, &copy->attr.attr);
+		break;
+	case PERF_RECORD_HEADER_FEATURE:
+		if (event->feat.feat_id == HEADER_CLOCK_DATA ||
+		    event->feat.feat_id == HEADER_SAMPLE_TIME)
+			return 0;
+		break;
+	case PERF_RECORD_FINISHED_ROUND:
+		/* A round promises that no earlier time follows, which a step back breaks. */
+		if (rewrite->goes_back)
+			return 0;
+		break;
+	case PERF_RECORD_EVENT_UPDATE:
+		/* An earlier rewrite's claim must not stand after ours. */
+		if (event->event_update.type == PERF_EVENT_UPDATE__CLOCKS &&
+		    rewrite->view.recording->meta.rewritten)
+			rewrite->written.rewritten = 0;
+		break;
+	case PERF_RECORD_TIME_CONV:
+		/* It gives the perf clock, and readers take that for the clock of the samples. */
+		if (rewrite->view.clk != CLK_PERF)
+			return 0;
+		break;
+	default:
+		if (event->header.type < PERF_RECORD_USER_TYPE_START)
+			err = move_record(rewrite, copy);
+	}
+
+	return err ?: rewrite->writer.write(rewrite->writer.context, copy, copy->header.size);
+}
+
+void clock_rewrite__finish(struct clock_rewrite *rewrite)
+{
+	struct perf_session *session = rewrite->view.session;
+	struct clock_view *view = &rewrite->view;
+	struct perf_env *env = &session->header.env;
+	struct clock_answer answer;
+	struct evsel *evsel;
+
+	if (!view->name)
+		return;
+
+	write_bound(rewrite, view->worst_bound_ns);
+	clock_recording__convert(view->recording, view->clk, CLK_REALTIME, -1,
+				 (struct clock_time) { rewrite->first_time, 0 }, &answer);
+
+	evlist__for_each_entry(session->evlist, evsel)
+		set_clock(rewrite, &evsel->core.attr);
+	session->evlist->first_sample_time = rewrite->first_time;
+	session->evlist->last_sample_time = rewrite->last_time;
+
+	perf_header__clear_feat(&session->header, HEADER_COMPRESSED);
+
+	/* A new reference point, for the -F tod of other perfs. */
+	perf_header__clear_feat(&session->header, HEADER_CLOCK_DATA);
+	if (answer.nr && clk__to_clockid(view->clk) >= 0) {
+		env->clock.clockid = clk__to_clockid(view->clk);
+		env->clock.clockid_ns = rewrite->first_time;
+		env->clock.tod_ns = answer.time[0].value;
+		perf_header__set_feat(&session->header, HEADER_CLOCK_DATA);
+	}
+}
+
+void clock_rewrite__close(struct clock_rewrite *rewrite)
+{
+	clock_view__close(&rewrite->view);
+	free(rewrite->copy);
+}
+
+static enum clk jitdump_clock(struct clock_recording *recording)
+{
+	return clock_recording__known(recording) & CLK_BIT(CLK_NS_MONO) ? CLK_NS_MONO : CLK_MONO;
+}
+
+bool clock_rewrite__takes_jitdump(struct perf_session *session)
+{
+	struct clock_recording *recording = perf_session__clocks(session);
+
+	return recording && clock_recording__known(recording) & CLK_BIT(CLK_MONO);
+}
+
+u64 clock_rewrite__jitdump_time(struct perf_session *session, u64 mono_ns)
+{
+	struct clock_recording *recording = perf_session__clocks(session);
+	s64 first_ns, last_ns, value;
+	u64 time;
+
+	if (!recording)
+		return mono_ns;
+	if (clock_recording__to_sample_time(recording, jitdump_clock(recording), mono_ns, &time))
+		return time;
+
+	/* Only the order matters: code from before the recording was there from its start. */
+	value = mono_ns - recording->meta.workload_mono_ns;
+	if (!clock_model__extent(&recording->model, CLK_MONO, &first_ns, &last_ns))
+		return mono_ns;
+	return value <= last_ns ? 1 : CLOCK_TIME_MAX;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* perf inject: moving the times of records from one clock to another. */
+#ifndef __PERF_CLOCKS_REWRITE_H
+#define __PERF_CLOCKS_REWRITE_H
+
+#include "format.h"
+#include "view.h"
+
+union perf_event;
+
+/* Set the options in @view, and leave the rest zero. */
+struct clock_rewrite {
+	struct clock_view view;
+	struct clock_writer writer;
+	union perf_event *copy;
+	/* What the output has been told. */
+	struct clock_meta written;
+	u64 first_time, last_time;
+	bool goes_back;
+};
+
+/* Each returns 0 or less, after a message. */
+int clock_rewrite__open(struct clock_rewrite *rewrite, struct perf_session *session,
+			int (*write)(void *context, void *record, size_t size), void *context);
+/* Write @event with its times on the chosen clock. */
+int clock_rewrite__write(struct clock_rewrite *rewrite, union perf_event *event);
+/* After the last record: make the session's header tell of the new clock. */
+void clock_rewrite__finish(struct clock_rewrite *rewrite);
+void clock_rewrite__close(struct clock_rewrite *rewrite);
+
+/* A jitdump's times are on its process's CLOCK_MONOTONIC. Can they be moved to ours? */
+bool clock_rewrite__takes_jitdump(struct perf_session *session);
+u64 clock_rewrite__jitdump_time(struct perf_session *session, u64 mono_ns);
+
+#endif /* __PERF_CLOCKS_REWRITE_H */

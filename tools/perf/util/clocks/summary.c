@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "summary.h"
+
+static s64 gain_ppb(u64 dx, u64 dy)
+{
+	s64 ppb = mul_div_up(clock_distance(dx, dy), NSEC_PER_SEC, dx, CLOCK_TIME_MAX);
+
+	return dy < dx ? -ppb : ppb;
+}
+
+static u64 extent(const struct clock_knot *b, enum clock_axis axis)
+{
+	return clock_distance(b[-1].at[axis], b->at[axis]);
+}
+
+static s64 step_ns(const struct clock_knot *b)
+{
+	s64 dy = clamp(b->at[AXIS_Y] - b[-1].at[AXIS_Y], -CLOCK_TIME_MAX, CLOCK_TIME_MAX);
+
+	return dy - (s64)min_t(u64, extent(b, AXIS_X), CLOCK_TIME_MAX);
+}
+
+static u64 worst_in_span(const struct clock_knot *b)
+{
+	u64 error_ns = (u64)max(b[-1].error_ns, b->error_ns) + b->slack_ns;
+
+	if (b[-1].error_ns == KNOT_ERROR_UNKNOWN || b->error_ns == KNOT_ERROR_UNKNOWN)
+		return CLOCK_BOUND_UNKNOWN;
+	if (b->link == LINK_LINE)
+		return clock_knot__worst_ns(b - 1, b);
+	if (b->link == LINK_STEP)
+		return error_ns + clock_distance(step_ns(b), 0) +
+		       mul_div_up(extent(b, AXIS_X), b->wander_ppb, NSEC_PER_SEC, CLOCK_TIME_MAX);
+	return error_ns + extent(b, AXIS_Y);
+}
+
+/* The clock that a track adds to the model; the other is its hub. */
+static enum clock_axis own_axis(const struct clock_track *track)
+{
+	return track->clock[AXIS_X] == CLK_COUNTER ? AXIS_X : AXIS_Y;
+}
+
+void clock_summary__of(const struct clock_model *model, enum clk clk, struct clock_summary *summary)
+{
+	u64 longest = 0;
+
+	*summary = (struct clock_summary) { .against = CLK_NONE };
+
+	for (size_t i = 0; i < model->nr_tracks; i++) {
+		const struct clock_track *track = model->tracks[i];
+		enum clock_axis own = own_axis(track);
+		u64 total[2] = { };
+
+		for (size_t j = 1; track->clock[own] == clk && j < track->nr; j++) {
+			const struct clock_knot *b = &track->knots[j];
+
+			if (b->link == LINK_GAP) {
+				summary->nr_gaps += extent(b, !own) != 0;
+				continue;
+			}
+
+			summary->worst_ns = max(summary->worst_ns, worst_in_span(b));
+			if (b->causes || b->link == LINK_STEP)
+				continue;
+			summary->worst_line_ns = max(summary->worst_line_ns, worst_in_span(b));
+			total[AXIS_X] += extent(b, AXIS_X);
+			total[AXIS_Y] += extent(b, AXIS_Y);
+		}
+
+		if (total[!own] <= longest)
+			continue;
+		longest = total[!own];
+		summary->against = track->clock[!own];
+		if (clk == CLK_COUNTER)
+			summary->hz = mul_div_up(total[own], NSEC_PER_SEC, longest, CLOCK_TIME_MAX);
+		else
+			summary->drift_ppb = gain_ppb(longest, total[own]);
+	}
+}
+
+/* The rate over the lines from knot @from on, in @direction, up to the next break. */
+static bool rate_beside(const struct clock_track *track, size_t from, int direction, s64 *ppb)
+{
+	size_t to = from, span;
+
+	while ((span = direction < 0 ? to : to + 1) > 0 && span < track->nr &&
+	       track->knots[span].link == LINK_LINE)
+		to += direction;
+
+	if (track->knots[from].at[AXIS_X] == track->knots[to].at[AXIS_X])
+		return false;
+
+	*ppb = gain_ppb(clock_distance(track->knots[from].at[AXIS_X], track->knots[to].at[AXIS_X]),
+			clock_distance(track->knots[from].at[AXIS_Y], track->knots[to].at[AXIS_Y]));
+	return true;
+}
+
+/*
+ * Each break of the system clocks is listed once, on the first of these that was
+ * recorded. Only TAI shows a change of its offset.
+ */
+static bool lists(const struct clock_model *model, const struct clock_track *track, u8 causes)
+{
+	static const enum clk order[] = { CLK_REALTIME, CLK_TAI, CLK_BOOTTIME, CLK_MONO, CLK_MONO_RAW };
+	enum clk clk = track->clock[AXIS_Y];
+
+	if (clk >= CLK_PTP)
+		return true;
+
+	for (size_t i = causes == PERF_CLOCKS_CAUSE_TAI; i < ARRAY_SIZE(order); i++) {
+		if (model->neighbours[order[i]])
+			return clk == order[i];
+	}
+	return false;
+}
+
+ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_break **breaks)
+{
+	size_t nr = 0;
+
+	*breaks = NULL;
+	for (size_t i = 0; i < model->nr_tracks; i++) {
+		const struct clock_track *track = model->tracks[i];
+
+		for (size_t j = 1; j < track->nr; j++) {
+			const struct clock_knot *b = &track->knots[j];
+			struct clock_break brk = { track, b - 1, b, step_ns(b), false, 0 };
+			s64 before_ppb, after_ppb;
+
+			if ((!b->causes && b->link != LINK_STEP) || !lists(model, track, b->causes))
+				continue;
+
+			brk.has_rate = rate_beside(track, j - 1, -1, &before_ppb) &&
+				       rate_beside(track, j, 1, &after_ppb);
+			if (brk.has_rate)
+				brk.rate_ppb = after_ppb - before_ppb;
+
+			if (!(nr & (nr - 1))) {
+				void *more = realloc(*breaks, (2 * nr + 1) * sizeof(brk));
+
+				if (!more)
+					return -ENOMEM;
+				*breaks = more;
+			}
+			(*breaks)[nr++] = brk;
+		}
+	}
+	return nr;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Figures that describe the tracks of a model. */
+#ifndef __PERF_CLOCKS_SUMMARY_H
+#define __PERF_CLOCKS_SUMMARY_H
+
+#include <sys/types.h>
+
+#include "model.h"
+
+struct clock_summary {
+	/* The clock that the rate is measured against; CLK_NONE if there is no rate. */
+	enum clk against;
+	/* Away from breaks. For CLK_COUNTER @drift_ppb is 0 and @hz is set. */
+	s64 drift_ppb;
+	u64 hz;
+	/* In nanoseconds, from @against: away from breaks, and anywhere. */
+	u64 worst_line_ns, worst_ns;
+	/* Spans about which nothing is known. */
+	size_t nr_gaps;
+};
+
+void clock_summary__of(const struct clock_model *model, enum clk clk, struct clock_summary *summary);
+
+struct clock_break {
+	/* It is somewhere from @before to @after, which are knots of @track. */
+	const struct clock_track *track;
+	const struct clock_knot *before, *after;
+	/* By how much the clock of @track jumped, and its rate changed. */
+	s64 step_ns;
+	bool has_rate;
+	s64 rate_ppb;
+};
+
+/* List the breaks in order of their track, then of time. Returns how many, or -ENOMEM. */
+ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_break **breaks);
+
+#endif /* __PERF_CLOCKS_SUMMARY_H */
