@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Running the product, and reading what it prints."""
+import json
+import os
+import re
+import shutil
+import subprocess
+import threading
+from collections import namedtuple
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parent.parent
+BUILD = TOP / "build"
+TREE = BUILD / "linux"
+PERF = BUILD / "bin/perf"
+BASE_PERF = BUILD / "base/bin/perf"
+SHARED = TOP.parent / "shared"
+
+# In the order of the witness's columns.
+POSIX_CLOCKS = ["realtime", "mono", "mono_raw", "boottime", "tai"]
+SECOND = 10**9
+GETPPID = "syscalls:sys_enter_getppid"
+
+# bound is None where it is not known.
+Time = namedtuple("Time", "value bound")
+
+
+def run(*command, check=True, text=True, env=None, timeout=600, **more):
+    """Run a command, away from the user's perf configuration and build-ID cache."""
+    env = {**os.environ, "PERF_CONFIG": "/dev/null", "PERF_BUILDID_DIR": str(BUILD / "buildid"),
+           "PERF_PAGER": "cat", "LC_ALL": "C", **(env or {})}
+    if "input" not in more:
+        more.setdefault("stdin", subprocess.DEVNULL)
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=text,
+                            errors="replace" if text else None, env=env, timeout=timeout, **more)
+    if check and result.returncode:
+        raise AssertionError(f"{command} gave {result.returncode}:\n"
+                             f"{result.stdout[-6000:]}\n{result.stderr[-6000:]}")
+    return result
+
+
+def perf(*args, **more):
+    return run(PERF, *args, **more)
+
+
+def base_perf(*args, **more):
+    return run(BASE_PERF, *args, **more)
+
+
+_build_lock = threading.Lock()
+
+
+def program(name, *flags, source=None):
+    """Build tests/programs/NAME.c, or source, once. Returns the path of the result."""
+    out = BUILD / "test/programs" / name
+    with _build_lock:
+        if not out.exists():
+            out.parent.mkdir(parents=True, exist_ok=True)
+            run("gcc", "-O2", "-g", "-Wall", "-o", out,
+                source or TOP / f"tests/programs/{name}.c", *flags)
+    return out
+
+
+def outside_witness():
+    """The oracle that shares no code with us, where there is one; else our own."""
+    source = SHARED / "witness.c"
+    return program("outside_witness",
+                   source=source if source.exists() else TOP / "tests/programs/witness.c")
+
+
+def vm(directory, script, programs, *options, check=True):
+    """Run tests/vm/SCRIPT from RAM. What it leaves ends up in directory."""
+    directory.mkdir(parents=True, exist_ok=True)
+    for name in ("lib.sh", script.split()[0]):
+        shutil.copy(TOP / "tests/vm" / name, directory)
+    in_ram = [word for path in programs for word in ("-r", path)]
+    return run(TOP / "scripts/vm.sh", "-d", directory, "-l", directory / "console", *in_ram,
+               *options, f"sh {script}", check=check, timeout=900)
+
+
+def parse_time(text):
+    """'12.000000345~6', '~?', a count of cycles, or '?', which gives None."""
+    if text == "?":
+        return None
+    match = re.fullmatch(r"(-?)(\d+)(?:\.(\d{6}|\d{9}))?(?:~(\d+|\?))?", text)
+    assert match, f"not a time: {text!r}"
+    sign, whole, fraction, bound = match.groups()
+    value = int(whole) * SECOND + int(fraction.ljust(9, "0")) if fraction else int(whole)
+    return Time(-value if sign else value, None if bound == "?" else int(bound or 0))
+
+
+def seconds(ns):
+    return f"{ns // SECOND}.{ns % SECOND:09}"
+
+
+def parse_clocks(output):
+    return [{name: parse_time(text) for name, text in re.findall(r"(\w+)=(\S+)", line)}
+            for line in output.splitlines()]
+
+
+def clocks_of(path, *args, event=""):
+    """For each sample, or each of one event, a dict from clock name to Time."""
+    lines = perf("script", "-f", "-i", path, "-F", "event,clocks", *args).stdout.splitlines()
+    return parse_clocks("\n".join(line for line in lines if event in line))
+
+
+def times_of(path, *args, tool=perf):
+    output = tool("script", "-f", "-i", path, "-F", "time", "--ns", *args).stdout
+    return [parse_time(word.rstrip(":")) for word in output.split()]
+
+
+def info_of(path, *args):
+    return json.loads(perf("clocks", "info", "--json", "-f", "-i", path, *args).stdout)
+
+
+def convert(path, source, target, texts, *args):
+    return perf("clocks", "convert", "-f", "-i", path, "--from", source, "--to", target, *args,
+                input="".join(f"{text}\n" for text in texts)).stdout.splitlines()
+
+
+def read_brackets(path, names=POSIX_CLOCKS):
+    """For each call of the witness, a dict from clock name to (before, after)."""
+    rows = [[int(word) for word in line.split()] for line in Path(path).read_text().splitlines()]
+    return [dict(zip(names, zip(row[::2], row[1::2]))) for row in rows]
+
+
+def is_inside(time, bracket, use_bound):
+    before, after = bracket
+    slack = time.bound if use_bound else 0
+    if before > after:
+        # The clock was stepped back in between: the call was on one side or the other.
+        return (before - slack <= time.value < before + SECOND
+                or after - SECOND < time.value <= after + slack)
+    return before - slack <= time.value <= after + slack
+
+
+def assert_inside(samples, brackets, use_bound=False):
+    """Every sample has every clock of its bracket, and lies inside, or within its bound."""
+    assert len(samples) == len(brackets) > 0
+    outside = [(index, name, sample.get(name), bracket)
+               for index, (sample, row) in enumerate(zip(samples, brackets))
+               for name, bracket in row.items()
+               if not sample.get(name) or not is_inside(sample[name], bracket, use_bound)]
+    assert not outside, f"{len(outside)} outside, first: {outside[:3]}"

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs of the VM. Each is a fixture of the same name, which gives its directory."""
+import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import BASE_PERF, BUILD, PERF, TREE, outside_witness, program, vm
+
+ALL = {}
+SELFTESTS = TREE / "tools/testing/selftests/perf_events"
+OUR_SELFTESTS = ["sample_clocks", "clock_sync"]
+BASE_SELFTESTS = ["sigtrap_threads", "remove_on_exec", "watermark_signal", "mmap"]
+KUNIT = "kunit.enable=1 kunit.filter_glob=clock_snapshot clock_snapshot_test.disturb=1 loglevel=7"
+
+# The first seven are those of the outside witness.
+MODES = ["quiet", "step", "back", "slew", "leap", "switch", "suspend",
+         "jump", "repeat", "adjtime", "tick", "tai", "wobble"]
+
+
+def scenario(function):
+    ALL[function.__name__] = function
+    return function
+
+
+def tools():
+    return [PERF, program("witness"), outside_witness(), program("clockctl")]
+
+
+def selftest(name, *flags, suffix=""):
+    return program(name + suffix, "-isystem", BUILD / "kernel/usr/include", "-pthread", *flags,
+                   source=SELFTESTS / f"{name}.c")
+
+
+def stock_perf():
+    """The unpatched perf, under a name of its own."""
+    copy = program("witness").with_name("stock-perf")
+    return copy if copy.exists() else shutil.copy(BASE_PERF, copy)
+
+
+@scenario
+def vm_modes(directory):
+    vm(directory, "modes.sh " + " ".join(MODES), tools())
+
+
+@scenario
+def vm_stock_modes(directory):
+    vm(directory, "modes.sh " + " ".join(MODES), tools(), "-k", "base")
+
+
+@scenario
+def vm_features(directory):
+    vm(directory, "features.sh", tools() + [stock_perf(), program("ptp_witness")])
+
+
+@scenario
+def vm_four_cpus(directory):
+    vm(directory, "clocksources.sh tsc hpet acpi_pm", tools(), "-c", "4")
+
+
+@scenario
+def vm_one_cpu(directory):
+    vm(directory, "clocksources.sh tsc hpet acpi_pm", tools(), "-c", "1")
+
+
+@scenario
+def vm_unstable(directory):
+    vm(directory, "unstable.sh", tools(), "-a", "tsc=unstable")
+
+
+@scenario
+def vm_jiffies(directory):
+    vm(directory, "jiffies.sh", tools(), "-c", "1", "-a", "nohz=off highres=off nohpet")
+
+
+@scenario
+def vm_selftests(directory):
+    ours = [selftest(name) for name in OUR_SELFTESTS]
+    ours += [selftest(name, "-m32", suffix="_32") for name in OUR_SELFTESTS]
+    programs = ours + [selftest(name) for name in BASE_SELFTESTS]
+    latch = next(line.split()[0] for line in (BUILD / "kernel/System.map").open()
+                 if line.endswith(" clock_latch\n"))
+    vm(directory, f"selftests.sh 0x{latch} " + " ".join(path.name for path in programs),
+       tools() + programs, "-a", KUNIT)
+
+
+@scenario
+def vm_stock_selftests(directory):
+    vm(directory, "selftests.sh none " + " ".join(BASE_SELFTESTS),
+       tools() + [selftest(name) for name in BASE_SELFTESTS], "-k", "base")
+
+
+@scenario
+def vm_sabotage(directory):
+    vm(directory, "lib.sh", [program("clockctl")], "-a", KUNIT + " clock_snapshot_test.sabotage=1")
+
+
+@scenario
+def vm_pair(directory):
+    """Two VMs on one link: a pair of UDP ports on the loopback interface."""
+    programs = tools() + [program("exchange"), BUILD / "chrony/usr/sbin/chronyd",
+                          BUILD / "chrony/usr/bin/chronyc"]
+    with socket.socket(type=socket.SOCK_DGRAM) as a, socket.socket(type=socket.SOCK_DGRAM) as b:
+        a.bind(("127.0.0.1", 0))
+        b.bind(("127.0.0.1", 0))
+        ports = [a.getsockname()[1], b.getsockname()[1]]
+
+    def boot(index, role):
+        link = f"socket,id=link,localaddr=127.0.0.1:{ports[index]},udp=127.0.0.1:{ports[1 - index]}"
+        vm(directory / role, f"pair.sh {role}", programs, "-c", "1", "-t", "300",
+           "-q", "-netdev", "-q", link, "-q", "-device",
+           "-q", f"virtio-net-pci,netdev=link,romfile=,mac=52:54:00:00:00:0{index + 1}")
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(boot, (0, 1), ("server", "client")))
