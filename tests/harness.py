@@ -23,6 +23,7 @@ GETPPID = "syscalls:sys_enter_getppid"
 
 # bound is None where it is not known.
 Time = namedtuple("Time", "value bound")
+Payload = namedtuple("Payload", "generation skew counter flags values")
 
 
 def run(*command, check=True, text=True, env=None, timeout=600, **more):
@@ -94,7 +95,7 @@ def seconds(ns):
 
 
 def parse_clocks(output):
-    return [{name: parse_time(text) for name, text in re.findall(r"(\w+)=(\S+)", line)}
+    return [{name: parse_time(text) for name, text in re.findall(r"(?<!\S)(\w+)=(\S+)", line)}
             for line in output.splitlines()]
 
 
@@ -102,6 +103,14 @@ def clocks_of(path, *args, event=""):
     """For each sample, or each of one event, a dict from clock name to Time."""
     lines = perf("script", "-f", "-i", path, "-F", "event,clocks", *args).stdout.splitlines()
     return parse_clocks("\n".join(line for line in lines if event in line))
+
+
+def payloads_of(path):
+    dump = perf("report", "-D", "-f", "-i", path).stdout
+    pattern = r"clocks: generation (\d+) skew (\d+) counter (\S+) flags (\S+)\n((?:\.{5} .*\n)+)"
+    return [Payload(int(generation), int(skew), counter, flags,
+                    {name: int(value) for name, value in re.findall(r"(\w+) +(\d+)", values)})
+            for generation, skew, counter, flags, values in re.findall(pattern, dump)]
 
 
 def times_of(path, *args, tool=perf):

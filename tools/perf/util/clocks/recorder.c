@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <perf/cpumap.h>
@@ -26,6 +27,7 @@
 /* The least time between two writes to a file, and to a pipe. */
 #define FILE_INTERVAL_NS	(100 * NSEC_PER_MSEC)
 #define PIPE_INTERVAL_MS	10
+#define SPARE_DESCRIPTORS	16
 
 struct clock_recorder {
 	struct clock_collector collector;
@@ -152,6 +154,18 @@ static void say_error(const struct clock_recorder *recorder, const char *what, i
 		pr_debug("%s the system clocks: %s\n", what, reason);
 }
 
+/* The recording has yet to read /proc and object files. @fd is any open one. */
+static bool has_descriptors_to_spare(int fd)
+{
+	int copies[SPARE_DESCRIPTORS], nr = 0;
+
+	while (nr < SPARE_DESCRIPTORS && (copies[nr] = dup(fd)) >= 0)
+		nr++;
+	for (int i = 0; i < nr; i++)
+		close(copies[i]);
+	return nr == SPARE_DESCRIPTORS;
+}
+
 int clock_recorder__start(struct clock_recorder **result, const struct clock_record_opts *opts,
 			  const struct record_opts *record_opts, struct evlist *evlist,
 			  bool is_pipe, clock_recorder_write_t write, void *context)
@@ -208,6 +222,12 @@ int clock_recorder__start(struct clock_recorder **result, const struct clock_rec
 		say_error(recorder, "Cannot read", err);
 		clock_recorder__delete(recorder);
 		return required ? err : 0;
+	}
+
+	if (!required && !has_descriptors_to_spare(collector->kick_fd)) {
+		say_error(recorder, "Not reading", -EMFILE);
+		clock_recorder__delete(recorder);
+		return 0;
 	}
 
 	if (recorder->asked) {

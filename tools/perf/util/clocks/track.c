@@ -115,7 +115,8 @@ static void cone__start(struct clock_track *track)
 	cone->straight = !last->wander_ppb;
 	cone->first_cost_ns = clock_knot__worst_ns(last - 1, last);
 	cone->cost_ns = cone->first_cost_ns;
-	cone->tolerance_ns = 2 * (u64)max(last[-1].error_ns, last->error_ns);
+	/* Readings scatter much less than their bounds allow. */
+	cone->tolerance_ns = max(last[-1].error_ns, last->error_ns) / 4;
 	cone->tolerance_ns = max_t(u64, cone->tolerance_ns, MIN_TOLERANCE_NS);
 	cone__narrow(cone, last - 1, last);
 }

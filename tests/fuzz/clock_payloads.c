@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Fuzz the payload of samples, taken as sync points. */
+#include <string.h>
+
+#include "util/clocks/payload.h"
+#include "util/clocks/sync.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct clock_model model = { };
+	struct clock_sync sync = { .model = &model, .mask = CLK_SYSTEM_MASK };
+	struct sync_point point = { };
+	struct clock_answer answer;
+	__u64 words[2 + 16];
+	static FILE *null;
+
+	null = null ?: fopen("/dev/null", "w");
+
+	while (size >= sizeof(words[0])) {
+		size_t len;
+
+		memcpy(words, data, sizeof(words[0]));
+		len = clock_payload__size(words);
+		len = len < size ? len : size;
+		memcpy(words, data, len);
+		data += len;
+		size -= len;
+
+		if (!clock_payload__check(words, len, 0xff7f))
+			continue;
+		if (!size)
+			clock_payload__dump(words, null);
+		clock_payload__to_point(words, size % 2, &point);
+		clock_sync__queue(&sync, &point);
+	}
+	clock_sync__flush(&sync, NULL);
+
+	for_each_clk(clk, point.mask) {
+		struct clock_time time = { point.value[clk] / 2, 0 };
+
+		clock_model__convert(&model, clk, CLK_MONO_RAW, -1, time, &answer);
+	}
+
+	clock_sync__exit(&sync);
+	clock_model__exit(&model);
+	return 0;
+}

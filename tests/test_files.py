@@ -1,0 +1,197 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Files from other perfs, and files that are damaged."""
+import struct
+import zlib
+
+import pytest
+
+from harness import (SECOND, SHARED, Time, assert_inside, base_perf, clocks_of, convert, info_of,
+                     parse_time, perf, read_brackets, seconds, times_of)
+
+CORPUS = SHARED / "corpus/perf"
+# The subtype of a clock record, as it stands in a little-endian file.
+MAGIC = b"SKCOLC\0\0"
+needs_corpus = pytest.mark.skipif(not CORPUS.exists(), reason=f"there is no {CORPUS}")
+
+
+@needs_corpus
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("*.data")), ids=lambda path: path.name)
+def test_public_files_read_as_in_the_unpatched_perf(path):
+    ours, theirs = (tool("script", "-f", "-i", path, check=False) for tool in (perf, base_perf))
+    assert (ours.returncode, ours.stdout, ours.stderr) == (
+        theirs.returncode, theirs.stdout, theirs.stderr)
+
+    for command in (["script", "-F", "time,clocks"], ["clocks", "info"]):
+        assert perf(*command, "-f", "-i", path, check=False).returncode in (0, theirs.returncode)
+
+
+@needs_corpus
+def test_a_file_without_clock_data_gets_no_date():
+    path = CORPUS / "i686-3.4.data"
+    for options in (["-F", "tod"], ["--clock", "realtime"], ["--time", "12:00,13:00"]):
+        result = perf("script", "-f", "-i", path, *options, check=False)
+        assert result.returncode and result.stdout == ""
+        assert "Next time, record with 'perf record --clocks'" in result.stderr
+
+    assert {tuple(sample) for sample in clocks_of(path)} == {("perf",)}
+    result = perf("script", "-f", "-i", path, "--clock-ref", "now", check=False)
+    assert result.returncode and "not recorded on a machine of this name" in result.stderr
+
+
+@needs_corpus
+def test_clock_data_gives_a_date_with_a_bound():
+    path = CORPUS / "arm64-clockdata-zstd-pipe-6.5.data"
+    result = perf("script", "-f", "-i", path, "-F", "time,tod,clocks", "--ns", env={"TZ": "ABC+9"})
+    line = next(line for line in result.stdout.splitlines() if "405.307462931:" in line)
+    assert line.startswith("2026-01-04 16:46:58.253170333 ")
+    assert "a step of the clock or a suspend would go unseen" in result.stderr
+
+    # 2 us for the reference point, and 1000 ppm of the 238.5 ms since.
+    assert "realtime=1767545218.253170333~240514 " in line
+    assert convert(path, "mono", "realtime", ["405.307462931"], "--date") == [
+        "2026-01-04T16:46:58.253170333Z~240514"]
+
+
+@needs_corpus
+def test_time_conv_gives_the_tsc_even_when_it_is_large():
+    path = CORPUS / "old-tsc-5.6.data"
+    data = path.read_bytes()
+    shift, mult, zero = struct.unpack_from("<QQq", data, data.index(b"O\0\0\0\0\0 \0") + 8)
+    for sample in clocks_of(path):
+        assert sample["counter"].value > 2**53
+        assert abs(zero + (sample["counter"].value * mult >> shift) - sample["perf"].value) <= 1
+        back, = convert(path, "tsc", "perf", [sample["counter"].value])
+        assert abs(parse_time(back).value - sample["perf"].value) <= 1
+
+
+def test_the_header_of_a_stock_file_gives_true_bounds(vm_features):
+    samples = clocks_of(vm_features / "stock.data")
+    rows = read_brackets(vm_features / "stock.out")
+    assert_inside(samples, [{name: row[name] for name in ("realtime", "mono")} for row in rows],
+                  use_bound=True)
+    assert 1000 < samples[0]["realtime"].bound < samples[-1]["realtime"].bound
+    assert info_of(vm_features / "stock.data")["source"] == "header"
+
+
+def test_a_reference_point_by_hand(vm_features):
+    path = vm_features / "stock.data"
+    first, *_, last = (time.value for time in times_of(path))
+    reference = f"mono={seconds(first)},tai=5000"
+
+    samples = clocks_of(path, "--clock-ref", reference + "~3us")
+    assert samples[0]["tai"] == Time(5000 * SECOND, 3000)
+    assert samples[-1]["tai"] == Time(5000 * SECOND + last - first, 3000 - (first - last) // 1000)
+    assert clocks_of(path, "--clock-ref", reference)[0]["tai"] == Time(5000 * SECOND, None)
+
+    for bad, message in (("mono=1", "expected 'now', or CLOCK=TIME"), ("mono=1,mono=2", "two diff"),
+                         ("mono=1,tai=x", "expected SECONDS"), (reference + "~9s", "under 4 s")):
+        result = perf("script", "-f", "-i", path, "--clock-ref", bad, check=False)
+        assert result.returncode and message in result.stderr
+
+
+def clock_records(data):
+    """The start and the end of each clock record."""
+    at = data.find(MAGIC)
+    while at >= 0:
+        yield at - 8, at - 8 + struct.unpack_from("<H", data, at - 2)[0]
+        at = data.find(MAGIC, at + 1)
+
+
+def assert_right_or_unknown(samples, rows):
+    """Returns how many have a realtime."""
+    for sample, row in zip(samples, rows):
+        assert_inside([sample], [{name: row[name] for name in row if sample.get(name)}])
+    return sum(bool(sample.get("realtime")) for sample in samples)
+
+
+def test_damaged_sync_points_give_unknown_times_and_never_wrong_ones(vm_features, tmp_path):
+    data = (vm_features / "pipe.data").read_bytes()
+    rows = read_brackets(vm_features / "pipe.out")
+    records = list(clock_records(data))
+    fewest = len(rows)
+
+    for start, end in records[:60]:
+        damaged = bytearray(data)
+        damaged[(start + 32 + end) // 2] ^= 0x10
+        (tmp_path / "data").write_bytes(damaged)
+        assert "sync points is damaged" in perf("script", "-i", tmp_path / "data").stderr
+        fewest = min(fewest, assert_right_or_unknown(clocks_of(tmp_path / "data"), rows))
+    assert len(rows) // 2 < fewest < len(rows)
+
+
+def test_a_truncated_file_gives_the_samples_that_are_whole(vm_features, tmp_path):
+    path = sorted(vm_features.glob("switch.data.*"))[0]
+    data = path.read_bytes()
+    rows = read_brackets(vm_features / "switch.out")
+    (tmp_path / "data").write_bytes(data[:list(clock_records(data))[-1][0] - 200])
+
+    result = perf("script", "-i", tmp_path / "data")
+    samples = clocks_of(tmp_path / "data")
+    assert "the file is truncated" in result.stderr
+    assert 0 < assert_right_or_unknown(samples, rows) <= len(samples) <= len(clocks_of(path))
+    assert "incomplete:" in perf("clocks", "info", tmp_path / "data").stdout
+
+
+def test_a_newer_format_is_not_misread(vm_features, tmp_path):
+    data = bytearray((vm_features / "per-thread.data").read_bytes())
+    for start, end in list(clock_records(data)):
+        struct.pack_into("<H", data, start + 28, 2)
+        struct.pack_into("<I", data, start + 24, zlib.crc32(data[start + 28:end]))
+    (tmp_path / "data").write_bytes(data)
+
+    result = perf("script", "-i", tmp_path / "data", "--clock", "realtime", check=False)
+    assert result.returncode and "newer format. Update perf" in result.stderr
+    assert len(times_of(tmp_path / "data")) == 200
+
+
+def written_by_hand(order):
+    """A file in format version 1, from its documentation, in either byte order."""
+    def record(kind, body):
+        return struct.pack(order + "IHH", kind, 0, 8 + len(body)) + body
+
+    def clock_record(kind, payload):
+        body = struct.pack("<HH", 1, kind) + payload + bytes(-len(payload) % 8)
+        return record(78, struct.pack(order + "QQ", 0x434c4f434b53, 0) +
+                      struct.pack("<I", zlib.crc32(body)) + body)
+
+    knots = [(10 * SECOND, 1767225600 * SECOND, 1, 0, 0, 0, 0),
+             (20 * SECOND, 1767225610 * SECOND + 1000, 1, 5, 0, 1, 0)]
+    data = (clock_record(1, b"source=kernel\nzone=0,3600\nfrom_the_future=1\n") +
+            clock_record(2, struct.pack("<BBxxiQ", 0, 1, -1, 0) +
+                         b"".join(struct.pack("<qqIIIBBxx", *knot) for knot in knots)) +
+            record(9, struct.pack(order + "QQQQ", 15 * SECOND, 1 << 5, 3, 77 * SECOND)))
+
+    attr = bytearray(136)
+    struct.pack_into(order + "IIQQQ", attr, 0, 1, len(attr), 0, 1, 1 << 47 | 4)
+    struct.pack_into(order + "H", attr, 110, 1 << 5)
+    entry = bytes(attr) + struct.pack(order + "QQ", 0, 0)
+    header = struct.pack(order + "9Q32x", 0x32454c4946524550, 104, len(entry), 104, len(entry),
+                         104 + len(entry), len(data), 0, 0)
+    return header + entry + data
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_format_version_1_opens_in_both_byte_orders(tmp_path, order):
+    (tmp_path / "data").write_bytes(written_by_hand(order))
+    assert perf("script", "-i", tmp_path / "data", "-F", "tod,clocks").stdout.split() == [
+        "2026-01-01", "01:00:05.000000", "perf=15.000000000", "realtime=1767225605.000000500~6",
+        "tai=77.000000000"]
+    assert times_of(tmp_path / "data", tool=base_perf) == [Time(15 * SECOND, 0)]
+
+
+@pytest.mark.parametrize("text", [b"15\n", b"\xef\xbb\xbf15.0\r\n", b"\n \n\t15.000000: ", b"15000ms"])
+def test_convert_takes_input_as_people_save_it(tmp_path, text):
+    (tmp_path / "data").write_bytes(written_by_hand("<"))
+    result = perf("clocks", "convert", "-i", tmp_path / "data", input=text, text=False)
+    assert result.stdout == b"1767225605.000000500~6\n"
+
+
+@pytest.mark.parametrize("text, message", [
+    (b"15\n15,5\n", b"Line 2 of the input: expected SECONDS.FRACTION"),
+    (b"1" * 100000, b"Line 1 of the input: it is too long"),
+    ("15\n".encode("utf-16"), b"Line 1 of the input: it is not UTF-8"),
+    (b"15000000000000000000\n", b"out of range")])
+def test_convert_names_the_line_that_is_bad(tmp_path, text, message):
+    (tmp_path / "data").write_bytes(written_by_hand("<"))
+    result = perf("clocks", "convert", "-i", tmp_path / "data", input=text, text=False, check=False)
+    assert result.returncode and message in result.stderr

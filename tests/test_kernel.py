@@ -1,0 +1,173 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The clocks that the kernel puts into samples."""
+import re
+from collections import defaultdict
+
+import pytest
+
+from harness import SECOND, assert_inside, clocks_of, parse_time, payloads_of, perf, read_brackets
+from scenarios import BASE_SELFTESTS, OUR_SELFTESTS
+
+CLOCKSOURCES = ["tsc", "hpet", "acpi_pm"]
+
+
+def tap_results(text):
+    """From the name of each test to 'ok', 'not ok' or 'skip'."""
+    found = re.findall(r"(?m)^(?:\[[ \d.]+\])? *(ok|not ok) \d+ (\S+)(.*)", text)
+    return {name: "skip" if "SKIP" in rest else verdict for verdict, name, rest in found}
+
+
+@pytest.fixture(params=["one CPU", "four CPUs"])
+def machine(request, vm_one_cpu, vm_four_cpus):
+    return vm_one_cpu if request.param == "one CPU" else vm_four_cpus
+
+
+@pytest.mark.parametrize("clocksource", CLOCKSOURCES)
+def test_samples_lie_inside_their_brackets(machine, clocksource):
+    samples = clocks_of(machine / f"{clocksource}.data")
+    assert len(samples) == 10000
+    assert {time.bound for sample in samples for time in sample.values()} == {0}
+    assert_inside(samples, read_brackets(machine / f"{clocksource}.out"))
+
+
+@pytest.mark.parametrize("clocksource", CLOCKSOURCES)
+def test_sync_points_work_on_every_clocksource(machine, clocksource):
+    assert_inside(clocks_of(machine / f"{clocksource}-sync.data"),
+                  read_brackets(machine / f"{clocksource}-sync.out"), use_bound=True)
+
+
+def test_the_tsc_gives_all_clocks_with_no_skew(machine):
+    payloads = payloads_of(machine / "tsc.data")
+    assert {(one.skew, one.counter, one.flags) for one in payloads} == {(0, "tsc", "none")}
+
+    # With one reading, the perf clock and mono_raw both lie on a line through the counter.
+    first, last = payloads[0].values, payloads[-1].values
+    for name in ("perf", "mono_raw"):
+        rise, run = last[name] - first[name], last["counter"] - first["counter"]
+        assert all(abs((one.values[name] - first[name]) * run -
+                       (one.values["counter"] - first["counter"]) * rise) <= run
+                   for one in payloads)
+
+
+@pytest.mark.parametrize("clocksource, resolution", [("hpet", 10), ("acpi_pm", 279)])
+def test_other_clocksources_report_a_true_skew(machine, clocksource, resolution):
+    payloads = payloads_of(machine / f"{clocksource}.data")
+    assert {one.counter for one in payloads} == {"other"}
+    assert min(one.skew for one in payloads) > resolution
+
+    # Between neighbours the offset moves by no more than their skews and 200 ppm of drift.
+    for a, b in zip(payloads, payloads[1:]):
+        elapsed = b.values["perf"] - a.values["perf"]
+        moved = b.values["mono_raw"] - a.values["mono_raw"] - elapsed
+        assert abs(moved) <= a.skew + b.skew + elapsed // 5000
+
+
+def test_an_unstable_perf_clock_is_flagged_and_bracketed(vm_unstable):
+    payloads = payloads_of(vm_unstable / "exact.data")
+    brackets = read_brackets(vm_unstable / "exact.out")
+    assert {one.flags for one in payloads} == {"unstable"}
+    assert_inside(clocks_of(vm_unstable / "exact.data"), brackets)
+
+    # The kernel's bracket is inside the witness's, apart from the resolution.
+    for one, row in zip(payloads, brackets):
+        assert 10 < one.skew <= one.values["mono_raw"] - row["mono_raw"][0] + 300
+
+
+@pytest.mark.parametrize("name", ["asked", "silent", "all-cpus"])
+def test_an_unstable_perf_clock_is_correlated_for_each_cpu(vm_unstable, name):
+    samples = clocks_of(vm_unstable / f"{name}.data")
+    assert_inside(samples, read_brackets(vm_unstable / f"{name}.out"), use_bound=True)
+    bounds = sorted(sample["mono"].bound for sample in samples)
+    assert bounds[len(bounds) // 2] < 20_000_000
+
+
+def test_jiffies_are_flagged_as_coarse(vm_jiffies):
+    payloads = payloads_of(vm_jiffies / "exact.data")
+    assert {one.flags for one in payloads} == {"coarse"}
+    assert min(one.skew for one in payloads) >= 4_000_000
+    assert_inside(clocks_of(vm_jiffies / "exact.data"), read_brackets(vm_jiffies / "exact.out"))
+    assert_inside(clocks_of(vm_jiffies / "asked.data"), read_brackets(vm_jiffies / "asked.out"),
+                  use_bound=True)
+
+
+def test_a_clocksource_that_takes_a_lock_is_not_read(vm_jiffies):
+    samples = clocks_of(vm_jiffies / "to-pit.data")[-40:]
+    assert_inside(samples[:20], read_brackets(vm_jiffies / "to-pit.out")[:20])
+    assert all(sample["perf"] and sample["realtime"] is None for sample in samples[20:])
+
+    assert "cannot sample this clocksource" in (vm_jiffies / "on-pit.err").read_text()
+    assert len(clocks_of(vm_jiffies / "on-pit.data")) == 20
+
+
+def assert_offsets_are_constant(payloads):
+    """Returns the number of generations."""
+    offsets = defaultdict(set)
+    for one in payloads:
+        offsets[one.generation].add(tuple(one.values[name] - one.values["mono"]
+                                          for name in ("realtime", "boottime", "tai")))
+    assert {len(seen) for seen in offsets.values()} == {1}
+    return len(offsets)
+
+
+def test_offsets_are_constant_within_a_generation(vm_features):
+    assert assert_offsets_are_constant(payloads_of(vm_features / "exact.data")) >= 2
+
+
+def test_nothing_tears_in_irq_or_nmi_while_the_clock_is_stepped(vm_selftests):
+    path = vm_selftests / "stress.data"
+    assert len(clocks_of(path, event="mem:")) > 500
+    assert len(clocks_of(path, event="cpu-clock")) > 500
+
+    payloads = payloads_of(path)
+    assert assert_offsets_are_constant(payloads) > 100
+    assert len({one.values["realtime"] - one.values["mono"] for one in payloads}) == 2
+    assert {one.values["tai"] - one.values["realtime"] for one in payloads} == {37 * SECOND}
+    for values in ([one.values[name] - one.values["perf"] for one in payloads]
+                   for name in ("mono", "mono_raw")):
+        assert max(values) - min(values) < SECOND // 100
+
+
+def test_time_is_on_the_clock_of_k_outside_any_time_namespace(vm_features):
+    lines = perf("script", "-f", "-i", vm_features / "k.data", "-F", "time,clocks", "--ns")
+    found = re.findall(r"(?m)^ *(\S+): perf=[\d.]+ mono_raw=([\d.]+) $", lines.stdout)
+    assert len(found) == len(lines.stdout.splitlines()) > 10
+    assert {parse_time(raw).value - parse_time(time).value for time, raw in found} == {1000 * SECOND}
+
+
+def test_kunit(vm_selftests):
+    results = tap_results((vm_selftests / "console").read_text(errors="replace"))
+    assert set(results.values()) == {"ok"}
+    assert len(results) == 8
+
+
+def test_kunit_notices_a_broken_latch(vm_sabotage):
+    results = tap_results((vm_sabotage / "console").read_text(errors="replace"))
+    assert results["nmi_inside_an_update_is_not_torn"] == "not ok"
+    assert results["steps_on_another_cpu_tear_nothing"] == "not ok"
+
+
+@pytest.mark.parametrize("suffix", ["", "_32"])
+@pytest.mark.parametrize("name", OUR_SELFTESTS)
+def test_kselftests(vm_selftests, name, suffix):
+    text = (vm_selftests / f"{name}{suffix}.tap").read_text()
+    results = tap_results(text)
+    assert len(results) == int(re.search(r"(?m)^1\.\.(\d+)", text)[1])
+    results.pop("clocks.hardware_event", None)
+    assert set(results.values()) == {"ok"}, text
+
+
+def test_kselftest_of_a_hardware_event(vm_selftests):
+    result = tap_results((vm_selftests / "sample_clocks.tap").read_text())["clocks.hardware_event"]
+    if result == "skip":
+        pytest.skip("QEMU emulates no x86 PMU")
+    assert result == "ok"
+
+
+def test_the_selftests_of_the_base_do_no_worse(vm_selftests, vm_stock_selftests):
+    def passed(directory):
+        return {(name, test) for name in BASE_SELFTESTS
+                for test, verdict in tap_results((directory / f"{name}.tap").read_text()).items()
+                if verdict == "ok"}
+
+    assert len(passed(vm_stock_selftests)) > 3
+    assert passed(vm_stock_selftests) <= passed(vm_selftests)

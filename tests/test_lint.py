@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Linters and type checkers, on our own code."""
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import BUILD, TOP, TREE, run
+
+CHECKPATCH = [TREE / "scripts/checkpatch.pl", "--strict", "--terse", "--no-summary", "--show-types",
+              "--ignore", ",".join([
+                  # One entry covers the files of the whole series.
+                  "FILE_PATH_CHANGES",
+                  # Python's and libFuzzer's names, and those of <inttypes.h>.
+                  "CAMELCASE"])]
+
+
+def ours(*patterns):
+    return run("git", "ls-files", "-co", "--exclude-standard", *patterns, cwd=TOP).stdout.split()
+
+
+def checkpatch(paths, *options):
+    with ThreadPoolExecutor(2) as pool:
+        return "".join(pool.map(
+            lambda path: run(*CHECKPATCH, *options, path, cwd=TREE, check=False).stdout, paths))
+
+
+def test_checkpatch_on_the_series():
+    patches = sorted((BUILD / "series").glob("*.patch"))
+    assert len(patches) == len((TOP / "patches/series").read_text().split())
+    # Whoever posts the series signs it off.
+    assert checkpatch(patches, "--no-signoff") == ""
+
+
+def test_checkpatch_on_the_test_programs():
+    assert checkpatch([TOP / path for path in ours("tests/*.[ch]")], "--file") == ""
+
+
+def test_sparse_and_w1_on_our_kernel_files():
+    sources = ours("kernel/*.c", "arch/*.c")
+    assert sources
+    out = BUILD / "test/sparse"
+    out.mkdir()
+    run("cp", "-a", *(BUILD / "kernel" / name for name in (".config", "include", "scripts")), out)
+    result = run("make", "-s", "-j2", "-C", TREE, f"O={out}", "W=1", "C=2",
+                 *(source[:-1] + "o" for source in sources))
+
+    own = "|".join(re.escape(path) for path in ours("kernel", "arch", "include"))
+    assert all((out / (source[:-1] + "o")).exists() for source in sources)
+    assert re.findall(rf"(?m)^.*(?:{own}):\d+.*(?:warning|error).*$", result.stderr) == []
+
+
+def test_shellcheck():
+    run("shellcheck", "-x", *ours("*.sh", ".ci/run"), cwd=TOP)
+
+
+def test_flake8():
+    run(sys.executable, "-m", "flake8", *ours("*.py"), cwd=TOP)
+
+
+def test_mypy():
+    run(sys.executable, "-m", "mypy", *ours("scripts/*.py"), cwd=TOP)
+
+
+def test_every_source_file_names_its_licence():
+    sources = ours("*.[ch]", "*.sh", "*.py", "*.rst", "Makefile")
+    assert [path for path in sources
+            if "SPDX-License-Identifier: GPL-2.0" not in (TOP / path).read_text()[:200]] == []

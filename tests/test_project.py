@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The series, the scripts that move it about, and what gets installed."""
+import os
+import re
+import shutil
+import sys
+from datetime import datetime
+
+import pytest
+
+from harness import BUILD, TOP, TREE, parse_clocks, program, run
+
+AUTHOR = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
+          for key, value in (("NAME", "test"), ("EMAIL", "test@localhost"))}
+
+
+def git(directory, *args):
+    return run("git", "-C", directory, *args, env=AUTHOR).stdout.strip()
+
+
+@pytest.fixture
+def bare_base(tmp_path):
+    """The base, with only the files that the series touches checked out."""
+    tree = tmp_path / "linux"
+    touched = git(TREE, "diff", "--name-only", "--diff-filter=M", "base", "HEAD").split()
+    git(tmp_path, "init", "-q", tree)
+    run("tar", "-C", tree, "-x", text=False,
+        input=run("git", "-C", TREE, "archive", "base", *touched, text=False).stdout)
+    git(tree, "add", "-f", ".")
+    git(tree, "commit", "-qm", "base")
+    git(tree, "tag", "base")
+    return tree
+
+
+def test_the_series_applies_with_git_am(bare_base):
+    git(bare_base, "am", *sorted((BUILD / "series").glob("*.patch")))
+    assert git(bare_base, "diff", "--raw", "--no-abbrev", "base") == git(
+        TREE, "diff", "--raw", "--no-abbrev", "base", "HEAD")
+    assert "***" not in (BUILD / "series/0000-cover-letter.txt").read_text()
+
+
+def test_edits_in_the_tree_come_back_and_none_is_lost(bare_base, tmp_path):
+    repo = tmp_path / "repo"
+    shutil.copytree(TOP, repo, ignore=lambda parent, _: {"build", ".git"} if parent == str(TOP)
+                    else ())
+    git(repo, "init", "-q")
+    git(repo, "add", ".")
+    git(repo, "commit", "-qm", "start")
+
+    def series(command, **more):
+        return run(sys.executable, repo / "scripts/series.py", command, bare_base, **more)
+
+    def append(path, line):
+        path.write_text(path.read_text() + line)
+
+    series("apply")
+    append(bare_base / "kernel/events/clocks.c", "/* own */\n")
+    append(bare_base / "kernel/time/vsyscall.c", "/* hook */\n")
+    append(repo / "kernel/time/clock_snapshot.c", "/* meanwhile */\n")
+    assert "Run 'make import'" in series("apply", check=False).stderr
+
+    series("import")
+    series("apply")
+    added = re.findall(r"(?m)^\+\+?(/\* \w+ \*/)$", git(repo, "diff"))
+    assert sorted(added) == ["/* hook */", "/* meanwhile */", "/* own */"]
+    assert (bare_base / "kernel/time/clock_snapshot.c").read_text().endswith("/* meanwhile */\n")
+
+
+def test_the_kernel_builds_without_perf_events(tmp_path):
+    """x86 always has them, so this is User-Mode Linux."""
+    make = ["make", "-s", f"-j{os.cpu_count()}", "-C", TREE, f"O={tmp_path}", "ARCH=um"]
+    (tmp_path / "wanted").write_text("CONFIG_64BIT=y\nCONFIG_CC_OPTIMIZE_FOR_SIZE=y\n")
+    run(*make, f"KCONFIG_ALLCONFIG={tmp_path / 'wanted'}", "allnoconfig")
+    run(*make, "vmlinux", timeout=1200)
+
+    symbols = run("nm", tmp_path / "vmlinux").stdout
+    assert "CONFIG_PERF_EVENTS=y" not in (tmp_path / ".config").read_text()
+    assert "timekeeping_update" in symbols and "clock_snapshot" not in symbols
+
+
+def test_a_vm_that_crashes_or_hangs_is_a_failure(tmp_path):
+    def vm(limit, command):
+        return run(TOP / "scripts/vm.sh", "-c", "1", "-t", limit, "-d", tmp_path, command,
+                   check=False)
+
+    oops = vm(300, "perf --version >seen; echo '<1>BUG: on purpose' >/dev/kmsg")
+    assert oops.returncode == 125 and "BUG: on purpose" in oops.stderr
+    assert (tmp_path / "seen").read_text().startswith("perf version 6.12")
+
+    hang = vm(1, "sleep 100")
+    assert hang.returncode == 125 and "did not finish in 1 s" in hang.stderr
+
+
+def test_the_demo_shows_stock_tod_wrong_and_ours_right():
+    text = run(TOP / "scripts/demo.sh").stdout
+    assert re.search(r"(?m)^ *\d+\.\d+: perf=\d+\.\d{9} mono_raw=\d+\.\d{9} *$", text)
+
+    rows = re.findall(r"(?m)^ +(\d\d:\S+) \.\. (\S+) +(\S+) +(\S+)$", text)
+    assert [first <= ours <= last for first, last, _, ours in rows] == [True] * 4
+    behind = [(datetime.strptime(ours[:8], "%X") - datetime.strptime(stock[:8], "%X")).seconds
+              for _, _, stock, ours in rows]
+    assert all(873 <= lag <= 875 for lag in behind[1:]) and behind[0] in (0, 1, 86399)
+
+
+def assert_records_clocks(command, directory):
+    run(command, "record", "-q", "--clocks", "-e", "cpu-clock:u", "--", program("witness"), "40000",
+        "0", cwd=directory)
+    samples = parse_clocks(run(command, "script", "-F", "clocks", cwd=directory).stdout)
+    assert samples and all(sample["realtime"] for sample in samples)
+
+
+def test_install(tmp_path):
+    run(TOP / "scripts/install.sh", env={"DESTDIR": str(tmp_path), "PREFIX": ""})
+    root = tmp_path / "usr/local"
+    assert_records_clocks(root / "bin/perf", tmp_path)
+    assert "clock\\-ref" in (root / "share/man/man1/perf-clocks.1").read_text()
+    assert "clocks\\-period" in (root / "share/man/man1/perf-record.1").read_text()
+
+
+def test_the_package_sits_beside_the_perf_of_the_distribution(tmp_path):
+    run(TOP / "scripts/deb.sh")
+    package, = BUILD.glob("perf-clocks_*.deb")
+    run("dpkg-deb", "-x", package, tmp_path / "root")
+    assert_records_clocks(tmp_path / "root/usr/bin/perf-clocks", tmp_path)
+    assert "libelf1" in run("dpkg-deb", "-f", package, "Depends").stdout
+
+    files = [str(path.relative_to(tmp_path / "root")) for path in (tmp_path / "root").rglob("*")
+             if not path.is_dir()]
+    assert [path for path in files if "perf-clocks" not in path] == []
+
+    completion = tmp_path / "root/usr/share/bash-completion/completions/perf-clocks"
+    words = run("bash", "-c", f". {completion}; COMP_WORDS=(perf-clocks clocks con); COMP_CWORD=2;"
+                "_perf_clocks; echo ${COMPREPLY[*]}",
+                env={"PATH": f"{tmp_path}/root/usr/bin:/usr/bin:/bin"})
+    assert words.stdout.split() == ["convert"]

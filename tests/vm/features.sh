@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# One recording for each way of using perf record.
+# shellcheck source=tests/vm/lib.sh
+. ./lib.sh
+
+EXACT=$GETPPID/clocks=all/
+BUSY="witness 4000 0"
+
+record k -k mono_raw -e cpu-clock -- $BUSY
+record k-tracepoint -k mono_raw -e $GETPPID -- witness 100 100
+record term -e cpu-clock/clocks=realtime+tai/ -- $BUSY
+record list --clocks=mono,tai -e $GETPPID -- witness 100 100
+record silent -e $GETPPID -- witness 400 1000 step
+record exact -e "$EXACT" -- witness 200 100 back
+record exact-z -z -e "$EXACT" -- witness 200 100
+record exact-threads --threads -e "$EXACT" -- witness 200 100
+record carried --no-clocks -e sched:sched_switch/clocks=all/ -e $GETPPID -- witness 200 1000 step
+record carried-z -z --no-clocks -e sched:sched_switch/clocks=all/ -e $GETPPID -- witness 200 1000
+
+record z --clocks -z -e $GETPPID -- witness 200 100 step
+record threads --clocks --threads -e $GETPPID -- witness 200 100 step
+record per-thread --clocks --per-thread -e $GETPPID -- witness 200 100 step
+record all-cpus --clocks -a -e $GETPPID -- witness 200 100 step
+record one-cpu --clocks -C 1 -e $GETPPID -- taskset 2 witness 200 100 step
+record overwrite --clocks --overwrite -e $GETPPID -- witness 200 100 step
+record fast --clocks-period 1ms -e $GETPPID -- witness 200 1000
+record idle --clocks -e $GETPPID -- sleep 1.5
+record sched -a -k mono -e sched:sched_switch -e sched:sched_waking -- witness 40 5000 jump
+
+# In pipe mode the workload's output goes to standard error. One page makes many rounds.
+pipe() {
+	local name=$1
+	shift
+	spread perf record -q --no-bpf-event -m 2 -o - "$@" >"$name.data" 2>"$name.out"
+}
+pipe pipe --clocks -e $GETPPID -- witness 300 2000 step
+pipe exact-pipe -e "$EXACT" -- witness 100 2000
+
+# The workload has a time namespace, and perf has none.
+perf record -q -B -N --no-bpf-event --clocks -o inside.data -e $GETPPID -- \
+	clockctl timens 500 witness 300 1000 >inside.out
+
+perf record -q -B -N --no-bpf-event --clocks --switch-output=20K -m 4 -o switch.data -e $GETPPID -- \
+	witness 600 2000 step >switch.out 2>/dev/null
+
+# Attach to a process that waits, with the events off until it is told.
+mkfifo go control ack
+sh -c 'cat go; exec witness 200 100 step' >attach.out &
+perf record -q -B -N --no-bpf-event --clocks -o attach.data -e $GETPPID -p $! -D -1 \
+	--control fifo:control,ack &
+echo enable >control
+head -n 1 ack >/dev/null
+: >go
+wait
+rm go control ack
+
+mkdir -m 777 nobody
+clockctl nobody perf record -B -N --clocks -o nobody/sync.data -e page-faults:u -c 1 -- \
+	witness 3000 10 >/dev/null 2>nobody/sync.err
+clockctl nobody perf record -B -N -o nobody/exact.data -e page-faults/clocks=all/u -c 1 -- \
+	witness 3000 10 >/dev/null 2>nobody/exact.err
+
+stock-perf record -q -B -N -k mono -o stock.data -e $GETPPID -- witness 100 100 >stock.out
+
+echo "1 1" >/sys/bus/netdevsim/new_device
+record ptp --clocks=/dev/ptp0 -e $GETPPID -- ptp_witness /dev/ptp0 800
+
+# Two views of one TSC, as a host and its guest have, with wall clocks 7 s apart.
+record host --clocks -e syscalls:sys_exit_getppid -- sh -c \
+	"clockctl step 7000; perf record -q -B -N --clocks -o guest.data -e $GETPPID -- witness 50 1000"

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Parsing and synthesis of PERF_SAMPLE_CLOCKS, and parsing of times. */
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "debug.h"
+#include "event.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "evsel_config.h"
+#include "memswap.h"
+#include "parse-events.h"
+#include "sample.h"
+#include "tests.h"
+#include "util/clocks/parse.h"
+#include "util/clocks/payload.h"
+#include "util/clocks/text.h"
+#include "util/clocks/zone.h"
+#include "util/synthetic-events.h"
+
+#define SECOND_NS	((s64)NSEC_PER_SEC)
+/* 2026-10-25 01:00 UTC, when Central Europe goes from +2 to +1. */
+#define DST_END_S	1792890000LL
+
+static int round_trip(u64 type, u16 mask, bool swap)
+{
+	__u64 payload[2 + CLK_NR_SYSTEM] = { mask, 7 }, aux[] = { 1, 2 };
+	struct perf_sample in = { .time = 5, .aux_sample = { sizeof(aux), aux }, .clocks = payload };
+	struct evsel evsel = { .core.attr = { .sample_type = type, .sample_clocks = mask } };
+	static __u64 record[PERF_SAMPLE_MAX_SIZE / sizeof(__u64)];
+	union perf_event *event = (void *)record;
+	struct perf_sample out;
+	int nr = 0;
+	s64 value;
+
+	for_each_clk(clk, mask)
+		payload[2 + nr++] = 1000 + clk;
+
+	event->header.type = PERF_RECORD_SAMPLE;
+	event->header.size = perf_event__sample_event_size(&in, type, 0);
+	TEST_ASSERT_VAL("cannot synthesize", !perf_event__synthesize_sample(event, type, 0, &in));
+
+	/* As a session gets it from a machine of the other byte order. */
+	evsel.needs_swap = swap;
+	if (swap)
+		mem_bswap_64(event->sample.array + 2, sizeof(aux));
+	evsel.sample_size = __evsel__sample_size(type);
+	TEST_ASSERT_VAL("cannot parse", !evsel__parse_sample(&evsel, event, &out));
+	TEST_ASSERT_VAL("wrong time", out.time == in.time);
+
+	for_each_clk(clk, CLK_SYSTEM_MASK) {
+		bool has = clock_payload__get(out.clocks, clk, &value);
+
+		TEST_ASSERT_VAL("wrong mask", has == !!(mask & CLK_BIT(clk)));
+		TEST_ASSERT_VAL("wrong value", !has || value == 1000 + clk);
+	}
+
+	event->header.size -= sizeof(u64);
+	TEST_ASSERT_VAL("a short payload was taken",
+			evsel__parse_sample(&evsel, event, &out) || !out.clocks);
+	return TEST_OK;
+}
+
+static int test__samples(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	u64 type = PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS;
+
+	for (u16 mask = 1; mask <= CLK_SYSTEM_MASK; mask++) {
+		if (round_trip(type, mask, false) || round_trip(type | PERF_SAMPLE_AUX, mask, false) ||
+		    round_trip(type | PERF_SAMPLE_AUX, mask, true))
+			return TEST_FAIL;
+	}
+	return TEST_OK;
+}
+
+/* The mask of the event's term; -1 if it is refused. */
+static int mask_of(const char *event)
+{
+	struct evlist *evlist = evlist__new();
+	int mask = -1;
+
+	if (evlist && !parse_event(evlist, event))
+		mask = evsel__get_config_term(evlist__first(evlist), CLOCKS)->val.clocks;
+	evlist__delete(evlist);
+	return mask;
+}
+
+static int test__terms(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	TEST_ASSERT_EQUAL("two", mask_of("cpu-clock/clocks=realtime+tai/"), 0x22);
+	TEST_ASSERT_EQUAL("all", mask_of("cpu-clock/period=9,clocks=all/u"), 0x7f);
+	TEST_ASSERT_EQUAL("alias", mask_of("faults/clocks=raw,period=1/"), 0x08);
+	TEST_ASSERT_EQUAL("unknown", mask_of("cpu-clock/clocks=mono+sundial/"), -1);
+	TEST_ASSERT_EQUAL("no PTP", mask_of("cpu-clock/clocks=ptp0/"), -1);
+	TEST_ASSERT_EQUAL("number", mask_of("cpu-clock/clocks=3/"), -1);
+	return TEST_OK;
+}
+
+static struct clock_zone_rule rules[] = { { 0, 7200 }, { DST_END_S, 3600 } };
+static const struct clock_zone zone = { .rules = rules, .nr = ARRAY_SIZE(rules) };
+
+/* From 23:00 to 05:00, local time. */
+static const struct clock_calendar night = {
+	&zone, (DST_END_S - 4 * 3600) * SECOND_NS, (DST_END_S + 3 * 3600) * SECOND_NS,
+};
+
+static int test__times(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const struct {
+		const char *text;
+		/* How many times it means, and the first, from DST_END_S. */
+		int nr;
+		s64 ns;
+	} cases[] = {
+		{ "1792890000.000000001", 1, 1 },
+		{ " 1792890000250ms\r\n", 1, 250000000 },
+		{ "1792890000000000007ns", 1, 7 },
+		{ "2026-10-25T01:00:00.5Z", 1, 500000000 },
+		{ "2026-10-24 19:30-05:30", 1, 0 },
+		{ "2026-10-25 04:00:00 +0100", 1, 7200 * SECOND_NS },
+		{ "23:30", 1, -12600 * SECOND_NS },
+		{ "4:00:00.25", 1, 7200 * SECOND_NS + 250000000 },
+		{ "02:30", 2, -1800 * SECOND_NS },
+		{ "", 0, 0 },
+		{ "12:60", 0, 0 },
+		{ "24:00", 0, 0 },
+		{ "2026-02-30", 0, 0 },
+		{ "1.2.3", 0, 0 },
+		{ "5 apples", 0, 0 },
+		{ "1792890000000000007", 0, 0 },
+		{ "99999999999999999999999ns", 0, 0 },
+		{ "12:00+1", 0, 0 },
+	};
+	struct clock_answer answer;
+	char text[CLOCK_TEXT_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *error = clock_parse__time(cases[i].text, CLK_REALTIME, &night, &answer);
+
+		pr_debug("'%s': %s\n", cases[i].text, error ?: "ok");
+		TEST_ASSERT_EQUAL("wrong count", error ? 0 : answer.nr, cases[i].nr);
+		TEST_ASSERT_VAL("wrong time",
+				error || answer.time[0].value == DST_END_S * SECOND_NS + cases[i].ns);
+	}
+	TEST_ASSERT_VAL("a date on mono", clock_parse__time("12:00", CLK_MONO, &night, &answer));
+
+	*clock_text__iso(text, &zone, DST_END_S * SECOND_NS - 1) = '\0';
+	TEST_ASSERT_VAL("summer", !strcmp(text, "2026-10-25T02:59:59.999999999+02:00"));
+	*clock_text__iso(text, &zone, DST_END_S * SECOND_NS) = '\0';
+	TEST_ASSERT_VAL("winter", !strcmp(text, "2026-10-25T02:00:00.000000000+01:00"));
+	*clock_text__time(text, CLK_MONO, (struct clock_time) { -5, CLOCK_BOUND_UNKNOWN }) = '\0';
+	TEST_ASSERT_VAL("signed", !strcmp(text, "-0.000000005~?"));
+	return TEST_OK;
+}
+
+static int test__windows(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const struct {
+		const char *text;
+		/* How many windows, and the last in seconds from DST_END_S. */
+		int nr;
+		s64 first_s, last_s;
+	} cases[] = {
+		{ "23:50,00:10", 1, -11400, -10200 },
+		{ "02:10,02:20", 2, 600, 1200 },
+		{ "2026-10-25 04:00,04:01", 1, 7200, 7260 },
+		{ "01:00Z,01:00:07", 1, 0, 7 },
+		{ "23:00,23:01 04:00,04:01", 2, 7200, 7260 },
+		{ "2026-10-25 04:00, 2026-10-25 04:02", 1, 7200, 7320 },
+		{ "12:00,12:01", 0, 0, 0 },
+		{ "2026-10-25,2026-10-24", 0, 0, 0 },
+		{ "04:00", 0, 0, 0 },
+		{ "04:00,04:01x", 0, 0, 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct clock_windows windows;
+		const char *error = clock_parse__windows(cases[i].text, CLK_REALTIME, &night, &windows);
+		int nr = error ? 0 : windows.nr;
+		struct clock_window last = nr ? windows.window[nr - 1] : (struct clock_window) { };
+
+		free(windows.window);
+		pr_debug("'%s': %s\n", cases[i].text, error ?: "ok");
+		TEST_ASSERT_EQUAL("wrong count", nr, cases[i].nr);
+		TEST_ASSERT_VAL("wrong window",
+				!nr || (last.first_ns == (DST_END_S + cases[i].first_s) * SECOND_NS &&
+					last.last_ns == (DST_END_S + cases[i].last_s) * SECOND_NS));
+	}
+	return TEST_OK;
+}
+
+static struct test_case clocks_parse_tests[] = {
+	TEST_CASE("Synthesize and parse samples", samples),
+	TEST_CASE("The clocks= term", terms),
+	TEST_CASE("Times and dates", times),
+	TEST_CASE("Windows of time", windows),
+	{ }
+};
+
+struct test_suite suite__clocks_parse = {
+	.desc = "Clock parsing",
+	.test_cases = clocks_parse_tests,
+};
