@@ -20,7 +20,7 @@ def perf_test_results(tool, *names):
 
 
 def test_perf_test_of_the_engine_and_the_parsers():
-    results = perf_test_results(perf, "Clock correlation", "Clock parsing")
+    results = perf_test_results(perf, *re.findall(r"(?m)^ *(\d+): Clock ", perf("test", "list").stderr))
     assert list(results.values()) == ["Ok"] * 11, results
 
 

@@ -6,12 +6,31 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import BUILD, TOP, TREE, run
 
-CHECKPATCH = [TREE / "scripts/checkpatch.pl", "--strict", "--terse", "--no-summary", "--show-types",
-              "--ignore", ",".join([
+CHECKPATCH = [TREE / "scripts/checkpatch.pl", f"--root={TREE}", "--strict", "--terse", "--showfile",
+              "--no-summary", "--show-types", "--ignore", ",".join([
                   # One entry covers the files of the whole series.
                   "FILE_PATH_CHANGES",
                   # Python's and libFuzzer's names, and those of <inttypes.h>.
                   "CAMELCASE"])]
+
+# What checkpatch dislikes and has to be so, by file and type.
+ACCEPTED = {
+    # register_nmi_handler() is only there.
+    ("clock_snapshot_test.c", "INCLUDE_LINUX"),
+    # A copy of a UAPI header, which cannot use BIT_ULL().
+    ("perf_event.h", "BIT_MACRO"),
+    # An iterator.
+    ("clock.h", "MACRO_ARG_REUSE"),
+    # perf has no CONFIG_X86.
+    ("host.h", "ARCH_DEFINES"),
+    # A word added to a string that was split before.
+    ("builtin-script.c", "SPLIT_STRING"),
+    # parse_options_subcommand() writes to it.
+    ("builtin-clocks.c", "STATIC_CONST_CHAR_ARRAY"),
+    # Several entries of an option table, like OPT_EVSWITCH().
+    *((name, kind) for name in ("recorder.h", "view.h", "command.h")
+      for kind in ("COMPLEX_MACRO", "MACRO_ARG_REUSE")),
+}
 
 
 def ours(*patterns):
@@ -20,19 +39,23 @@ def ours(*patterns):
 
 def checkpatch(paths, *options):
     with ThreadPoolExecutor(2) as pool:
-        return "".join(pool.map(
-            lambda path: run(*CHECKPATCH, *options, path, cwd=TREE, check=False).stdout, paths))
+        results = list(pool.map(
+            lambda path: run(*CHECKPATCH, *options, path, cwd=BUILD, check=False), paths))
+
+    assert [result.stderr for result in results if result.stderr] == []
+    return [line for result in results for line in result.stdout.splitlines()
+            if tuple(re.findall(r"([^/:]*):\d*: \w+:(\w+):", line)[0]) not in ACCEPTED]
 
 
 def test_checkpatch_on_the_series():
     patches = sorted((BUILD / "series").glob("*.patch"))
     assert len(patches) == len((TOP / "patches/series").read_text().split())
     # Whoever posts the series signs it off.
-    assert checkpatch(patches, "--no-signoff") == ""
+    assert checkpatch(patches, "--no-signoff") == []
 
 
 def test_checkpatch_on_the_test_programs():
-    assert checkpatch([TOP / path for path in ours("tests/*.[ch]")], "--file") == ""
+    assert checkpatch([TOP / path for path in ours("tests/*.[ch]")], "--file") == []
 
 
 def test_sparse_and_w1_on_our_kernel_files():

@@ -179,32 +179,31 @@ static struct clock_break break_since(struct kunit *test, u32 generation, unsign
 	return brk;
 }
 
-#define EXPECT_BRACKETED(test, read, value)				\
-do {									\
-	struct kunit *__test = (test);					\
-	u64 (*__read)(void) = (read);					\
-	struct clock_snapshot snap;					\
-	u64 before, after, got;						\
-									\
-	scoped_guard(preempt) {						\
-		before = __read();					\
-		clock_snapshot_take(&snap);				\
-		after = __read();					\
-	}								\
-	got = (value);							\
-	KUNIT_ASSERT_LE(__test, before, got);				\
-	KUNIT_ASSERT_LE(__test, got, after);				\
-} while (0)
-
 static void clocks_match_their_accessors(struct kunit *test)
 {
-	for (int i = 0; i < 1000; i++) {
-		EXPECT_BRACKETED(test, local_clock, snap.local_ns);
-		EXPECT_BRACKETED(test, ktime_get_ns, snap.mono_ns);
-		EXPECT_BRACKETED(test, ktime_get_raw_ns, snap.raw_ns);
-		EXPECT_BRACKETED(test, ktime_get_real_ns, snap.mono_ns + snap.offs_real);
-		EXPECT_BRACKETED(test, ktime_get_boottime_ns, snap.mono_ns + snap.offs_boot);
-		EXPECT_BRACKETED(test, ktime_get_clocktai_ns, snap.mono_ns + snap.offs_tai);
+	static u64 (* const accessors[])(void) = {
+		local_clock, ktime_get_raw_ns, ktime_get_ns, ktime_get_real_ns,
+		ktime_get_boottime_ns, ktime_get_clocktai_ns,
+	};
+
+	for (int i = 0; i < 6000; i++) {
+		int clock = i % ARRAY_SIZE(accessors);
+		struct clock_snapshot snap;
+		u64 before, after;
+
+		scoped_guard(preempt) {
+			before = accessors[clock]();
+			clock_snapshot_take(&snap);
+			after = accessors[clock]();
+		}
+
+		const u64 values[] = {
+			snap.local_ns, snap.raw_ns, snap.mono_ns, snap.mono_ns + snap.offs_real,
+			snap.mono_ns + snap.offs_boot, snap.mono_ns + snap.offs_tai,
+		};
+
+		KUNIT_ASSERT_LE(test, before, values[clock]);
+		KUNIT_ASSERT_LE(test, values[clock], after);
 	}
 }
 

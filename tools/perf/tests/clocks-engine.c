@@ -83,9 +83,12 @@ static void disturb(unsigned int cause, s64 size)
 {
 	pass(PERIOD_NS / 2);
 	add_point(PERF_CLOCKS_REASON_BEFORE, cause);
-	pass(1000);
+	/* The sides of a suspend are the very moments when the clocks stop and start. */
+	if (cause != PERF_CLOCKS_CAUSE_SUSPEND)
+		pass(1000);
 	sim__break(&run.sim, cause, size);
-	pass(1000);
+	if (cause != PERF_CLOCKS_CAUSE_SUSPEND)
+		pass(1000);
 	add_point(PERF_CLOCKS_REASON_AFTER, cause);
 }
 

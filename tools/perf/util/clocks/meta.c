@@ -10,8 +10,7 @@
 #define MAX_LINE	256
 
 #define NUMBER(name)	{ #name, offsetof(struct clock_meta, name), 0 }
-#define STRING(name)	{ #name, offsetof(struct clock_meta, name), \
-			  sizeof(((struct clock_meta *)0)->name) }
+#define STRING(name)	{ #name, offsetof(struct clock_meta, name), CLOCK_META_STRING }
 
 static const struct meta_field {
 	const char *key;

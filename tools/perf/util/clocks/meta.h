@@ -17,11 +17,13 @@ struct clock_ntp_state {
 	s64 synchronised;
 };
 
+#define CLOCK_META_STRING	72
+
 struct clock_meta {
 	/* "kernel" or "stock"; empty in a file without sync points. */
-	char source[16];
-	char hostname[72];
-	char boot_id[40];
+	char source[CLOCK_META_STRING];
+	char hostname[CLOCK_META_STRING];
+	char boot_id[CLOCK_META_STRING];
 	/* The ABI numbers that the samples were recorded with. */
 	s64 sample_bit, attr_offset;
 	/* The mask of the clocks that the user asked for; 0 if none. */

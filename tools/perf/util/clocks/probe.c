@@ -65,8 +65,10 @@ static bool can_use_tsc(struct clock_probe *probe, struct perf_tsc_conversion *c
 static void try_tsc(struct clock_probe_reading *reading, s64 *first_ns, s64 *last_ns)
 {
 	*first_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
+	/* RDTSC may run ahead of earlier instructions, */
 	rmb();
 	reading->cycles = rdtsc();
+	/* and behind later ones. */
 	rmb();
 	*last_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
 	reading->perf_ns = tsc_to_perf_time(reading->cycles, &reading->conversion);

@@ -189,6 +189,7 @@ static const char *add_pair(struct clock_recording *recording, char *text)
 	char *bound = strchr(text, '~'), *second = strchr(text, ',');
 	s64 value[2], bound_ns = KNOT_ERROR_UNKNOWN;
 	const char *error = NULL;
+	struct clock_knot knot;
 	enum clk clk[2];
 	int x;
 
@@ -211,8 +212,8 @@ static const char *add_pair(struct clock_recording *recording, char *text)
 	/* As in the tracks that the header gives. */
 	x = clk[1] == CLK_COUNTER || (clk[0] != CLK_COUNTER &&
 				      (clk[1] == CLK_PERF || clk[0] == CLK_REALTIME));
-	if (add_reference(recording, clk[x], clk[!x], (struct clock_knot) {
-		.at = { value[x], value[!x] }, .error_ns = bound_ns }))
+	knot = (struct clock_knot) { .at = { value[x], value[!x] }, .error_ns = bound_ns };
+	if (add_reference(recording, clk[x], clk[!x], knot))
 		return "it is earlier than another reference point for the same clocks";
 	return NULL;
 }

@@ -146,7 +146,7 @@ static int move_record(struct clock_rewrite *rewrite, union perf_event *event)
 
 	if (!err && time && event->header.type == PERF_RECORD_SAMPLE) {
 		rewrite->first_time = min(rewrite->first_time ?: UINT64_MAX, (u64)*time);
-		rewrite->last_time = max(rewrite->last_time, (u64)*time);
+		rewrite->last_time = max_t(u64, rewrite->last_time, *time);
 	}
 	perf_sample__exit(&sample);
 	return err;

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 #include <sys/mman.h>
-#include <linux/compiler.h>
+#include <linux/kernel.h>
 #include <linux/ring_buffer.h>
 
 #include "ring.h"
@@ -42,15 +42,15 @@ void clock_ring__close(struct clock_ring *ring)
 bool clock_ring__read(struct clock_ring *ring, union clock_ring_record *record)
 {
 	const __u64 *data = (void *)ring->page + sysconf(_SC_PAGESIZE);
-	size_t mask = ring->data_size / sizeof(*data) - 1;
+	size_t mask = ring->data_size / sizeof(*data) - 1, size;
 	u64 tail = ring->page->data_tail, first = tail / sizeof(*data);
 
 	if (tail == ring_buffer_read_head(ring->page))
 		return false;
 
 	record->word[0] = data[first & mask];
-	for (size_t i = 1; i * sizeof(*data) < record->header.size &&
-			   i * sizeof(*data) < sizeof(*record); i++)
+	size = min_t(size_t, record->header.size, sizeof(*record));
+	for (size_t i = 1; i < size / sizeof(*data); i++)
 		record->word[i] = data[(first + i) & mask];
 
 	ring_buffer_write_tail(ring->page, tail + record->header.size);

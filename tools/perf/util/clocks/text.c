@@ -73,7 +73,7 @@ char *clock_text__date(char *out, const struct clock_zone *zone, s64 realtime_ns
 
 	if (!*date || date_s != local_s) {
 		if (!gmtime_r(&local_s, &tm) || !strftime(date, sizeof(date), "%F %T", &tm))
-			strcpy(date, "?");
+			memcpy(date, "?", sizeof("?"));
 		date_s = local_s;
 	}
 	return put_fraction(stpcpy(out, date), (u64)realtime_ns - (u64)utc_s * NSEC_PER_SEC, digits);

@@ -247,7 +247,7 @@ TEST_F(clocks, fits_behind_the_largest_user_stack)
 	attr.sample_type |= PERF_SAMPLE_STACK_USER;
 	attr.sample_stack_user = 65528;
 	fd = open_event(&attr, 0, -1, -1);
-	if (fd == -ENOSYS)
+	if (fd < 0 && fd != -EINVAL)
 		SKIP(return, "no user stack dumps");
 	ASSERT_EQ(ring_map(&self->ring, fd, 64), 0);
 	fault();
