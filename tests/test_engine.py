@@ -20,7 +20,8 @@ def perf_test_results(tool, *names):
 
 
 def test_perf_test_of_the_engine_and_the_parsers():
-    results = perf_test_results(perf, *re.findall(r"(?m)^ *(\d+): Clock ", perf("test", "list").stderr))
+    suites = re.findall(r"(?m)^ *(\d+): Clock ", perf("test", "list").stderr)
+    results = perf_test_results(perf, *suites)
     assert list(results.values()) == ["Ok"] * 11, results
 
 

@@ -179,7 +179,8 @@ def test_format_version_1_opens_in_both_byte_orders(tmp_path, order):
     assert times_of(tmp_path / "data", tool=base_perf) == [Time(15 * SECOND, 0)]
 
 
-@pytest.mark.parametrize("text", [b"15\n", b"\xef\xbb\xbf15.0\r\n", b"\n \n\t15.000000: ", b"15000ms"])
+@pytest.mark.parametrize("text", [
+    b"15\n", b"\xef\xbb\xbf15.0\r\n", b"\n \n\t15.000000: ", b"15000ms"])
 def test_convert_takes_input_as_people_save_it(tmp_path, text):
     (tmp_path / "data").write_bytes(written_by_hand("<"))
     result = perf("clocks", "convert", "-i", tmp_path / "data", input=text, text=False)

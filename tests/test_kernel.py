@@ -131,7 +131,8 @@ def test_time_is_on_the_clock_of_k_outside_any_time_namespace(vm_features):
     lines = perf("script", "-f", "-i", vm_features / "k.data", "-F", "time,clocks", "--ns")
     found = re.findall(r"(?m)^ *(\S+): perf=[\d.]+ mono_raw=([\d.]+) $", lines.stdout)
     assert len(found) == len(lines.stdout.splitlines()) > 10
-    assert {parse_time(raw).value - parse_time(time).value for time, raw in found} == {1000 * SECOND}
+    offsets = {parse_time(raw).value - parse_time(time).value for time, raw in found}
+    assert offsets == {1000 * SECOND}
 
 
 def test_kunit(vm_selftests):

@@ -56,7 +56,7 @@ def test_an_event_with_clocks_is_a_source_of_sync_points(vm_features, name):
 
 
 @pytest.mark.parametrize("name, shown", [("k", {"perf", "mono_raw"}), ("term", {"realtime", "tai"}),
-                                         ("list", {"mono", "tai"})])
+                                         ("group", {"tai"}), ("list", {"mono", "tai"})])
 def test_the_clocks_that_were_asked_for_are_shown(vm_features, name, shown):
     assert {frozenset(sample) for sample in clocks_of(vm_features / f"{name}.data")} == {
         frozenset(shown)}

@@ -14,7 +14,7 @@ import pytest
 from harness import (PERF, SECOND, SHARED, TOP, assert_inside, base_perf, clocks_of, info_of,
                      parse_clocks, perf, program, read_brackets, run, times_of)
 
-AS_USER = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if not os.geteuid() else []
+AS_USER = [] if os.geteuid() else ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 QUICK = ["-B", "-N", "--no-bpf-event"]
 FAULTS = [*QUICK, "-e", "page-faults:u", "-c", "1"]
 
@@ -39,7 +39,8 @@ def record_witness(home, name, *options, wrapper=()):
     """Tracepoints take privilege. A breakpoint on syscall() sees the same calls."""
     address = re.search(r"(?m)^(\w+) . syscall$", run("nm", home / "witness").stdout)[1]
     result = run(*AS_USER, *wrapper, "./perf", "record", *QUICK, *options, "-o", f"{name}.data",
-                 "-e", f"mem:0x{address}:x:u", "-c", "1", "--", "./witness", "3000", "200", cwd=home)
+                 "-e", f"mem:0x{address}:x:u", "-c", "1", "--", "./witness", "3000", "200",
+                 cwd=home)
     (home / f"{name}.out").write_text(result.stdout)
     return clocks_of(home / f"{name}.data"), read_brackets(home / f"{name}.out"), result.stderr
 
@@ -84,8 +85,8 @@ def test_k_records_and_says_what_is_missing(home):
 
 
 def test_the_collector_is_not_in_the_profile(tmp_path):
-    perf("record", *QUICK, "--clocks-period=1ms", "-e", "cpu-clock:u", "-o", tmp_path / "data", "--",
-         program("witness"), "2000", "100")
+    perf("record", *QUICK, "--clocks-period=1ms", "-e", "cpu-clock:u", "-o", tmp_path / "data",
+         "--", program("witness"), "2000", "100")
     text = perf("script", "-i", tmp_path / "data", "-F", "tid", "--show-task-events").stdout
     assert len({line.split()[0] for line in text.splitlines()} - {"0"}) == 1
 
@@ -166,7 +167,8 @@ def test_inject_takes_a_monotonic_jitdump_on_the_perf_clock(tmp_path):
     second_ns = int(loads.split()[-1])
 
     lines = perf("script", "-i", "jitted", "-F", "clocks,ip,sym", cwd=tmp_path).stdout.splitlines()
-    seen = [(parse_clocks(line)[0]["mono"], line.split()[-1]) for line in lines if "jitted_" in line]
+    seen = [(parse_clocks(line)[0]["mono"], line.split()[-1])
+            for line in lines if "jitted_" in line]
     assert {name for _, name in seen} == {"jitted_first", "jitted_second"}
     assert all((name == "jitted_second") == (mono.value > second_ns) for mono, name in seen
                if abs(mono.value - second_ns) > 2 * mono.bound)

@@ -380,17 +380,18 @@ void __clock_snapshot_update(const struct timekeeper *tk)
 void clock_snapshot_get(void)
 {
 	struct clock_lines lines;
+	unsigned long flags;
 
 	static_branch_inc(&clock_snapshot_used);
 
-	guard(raw_spinlock_irqsave)(&timekeeper_lock);
-	if (nr_users++)
-		return;
-
-	/* Nobody watched for breaks until now. */
-	lines_from_tk(&lines, timekeeping_get_locked());
-	lines.generation += CLOCK_BREAK_LOG_SIZE;
-	publish(&lines);
+	raw_spin_lock_irqsave(&timekeeper_lock, flags);
+	if (!nr_users++) {
+		/* Nobody watched for breaks until now. */
+		lines_from_tk(&lines, timekeeping_get_locked());
+		lines.generation += CLOCK_BREAK_LOG_SIZE;
+		publish(&lines);
+	}
+	raw_spin_unlock_irqrestore(&timekeeper_lock, flags);
 }
 
 /**
@@ -400,18 +401,23 @@ void clock_snapshot_get(void)
  */
 void clock_snapshot_put(void)
 {
-	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock)
-		nr_users--;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&timekeeper_lock, flags);
+	nr_users--;
+	raw_spin_unlock_irqrestore(&timekeeper_lock, flags);
 
 	static_branch_dec(&clock_snapshot_used);
 }
 
 static void local_clock_changing(int change)
 {
-	guard(raw_spinlock_irqsave)(&timekeeper_lock);
+	unsigned long flags;
 
+	raw_spin_lock_irqsave(&timekeeper_lock, flags);
 	nr_local_clock_changes += change;
 	__clock_snapshot_update(timekeeping_get_locked());
+	raw_spin_unlock_irqrestore(&timekeeper_lock, flags);
 }
 
 /**

@@ -36,7 +36,8 @@ static void start_wobble(void)
 
 static void insert_leap_second(void)
 {
-	step_clock(CLOCK_REALTIME, DAY_NS - read_clock(CLOCK_REALTIME) % DAY_NS - 3 * SECOND_NS / 2);
+	step_clock(CLOCK_REALTIME,
+		   DAY_NS - read_clock(CLOCK_REALTIME) % DAY_NS - 3 * SECOND_NS / 2);
 	adjust(CLOCK_REALTIME, (struct timex) { .modes = ADJ_STATUS, .status = STA_INS });
 }
 
@@ -59,7 +60,8 @@ static void disturb(const char *how)
 	else if (!strcmp(how, "slew"))
 		set_ppm(CLOCK_REALTIME, 500);
 	else if (!strcmp(how, "adjtime"))
-		adjust(CLOCK_REALTIME, (struct timex) { .modes = ADJ_OFFSET_SINGLESHOT, .offset = 400 });
+		adjust(CLOCK_REALTIME,
+		       (struct timex) { .modes = ADJ_OFFSET_SINGLESHOT, .offset = 400 });
 	else if (!strcmp(how, "tick"))
 		adjust(CLOCK_REALTIME, (struct timex) { .modes = ADJ_TICK, .tick = 10800 });
 	else if (!strcmp(how, "tai"))

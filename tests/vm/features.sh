@@ -5,11 +5,11 @@
 . ./lib.sh
 
 EXACT=$GETPPID/clocks=all/
-BUSY="witness 4000 0"
 
-record k -k mono_raw -e cpu-clock -- $BUSY
+record k -k mono_raw -e cpu-clock -- witness 4000 0
 record k-tracepoint -k mono_raw -e $GETPPID -- witness 100 100
-record term -e cpu-clock/clocks=realtime+tai/ -- $BUSY
+record term -e cpu-clock/clocks=realtime+tai/ -- witness 4000 0
+record group -e '{cpu-clock/clocks=tai/,page-faults}:S' -- witness 4000 0
 record list --clocks=mono,tai -e $GETPPID -- witness 100 100
 record silent -e $GETPPID -- witness 400 1000 step
 record exact -e "$EXACT" -- witness 200 100 back

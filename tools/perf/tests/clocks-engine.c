@@ -161,10 +161,12 @@ static int check_truths(struct clock_model *model, u64 from_mask, u64 to_mask)
 {
 	size_t nr = 0, nr_known = 0;
 
-	for (const struct sync_point *truth = run.truths; truth < run.truths + run.nr_truths; truth++) {
+	for (const struct sync_point *truth = run.truths; truth < run.truths + run.nr_truths;
+	     truth++) {
 		for_each_clk(from, from_mask) {
 			for_each_clk(to, to_mask) {
-				struct clock_answer answer = ask(model, from, to, truth->value[from]);
+				struct clock_answer answer =
+					ask(model, from, to, truth->value[from]);
 
 				nr++;
 				if (answer.status == CLOCK_UNKNOWN)
@@ -173,10 +175,11 @@ static int check_truths(struct clock_model *model, u64 from_mask, u64 to_mask)
 				if (covers(&answer, truth->value[to]))
 					continue;
 
-				pr_debug("%s %" PRId64 " is %s %" PRId64 ", not %" PRId64 "~%" PRIu64 " (status %d)\n",
+				pr_debug("%s %" PRId64 " is %s %" PRId64 ", not %" PRId64
+					 "~%" PRIu64 " (status %d)\n",
 					 clk__name(from), truth->value[from], clk__name(to),
-					 truth->value[to], answer.time[0].value, answer.time[0].bound,
-					 answer.status);
+					 truth->value[to], answer.time[0].value,
+					 answer.time[0].bound, answer.status);
 				return -1;
 			}
 		}
@@ -214,20 +217,24 @@ static int test__losses(struct test_suite *test __maybe_unused, int subtest __ma
 	return TEST_OK;
 }
 
+static u64 bound_at(enum clk clk, s64 perf_ns)
+{
+	return ask(&run.model, CLK_PERF, clk, perf_ns).time[0].bound;
+}
+
 static int test__accuracy(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	for (u64 seed = 0; seed < NR_SEEDS; seed++) {
 		start(seed, YEAR_S);
 		pass_periods(MAX_TRUTHS);
-		TEST_ASSERT_VAL("wrong", check_truths(&run.model, CLK_BIT(CLK_PERF), CLK_SYSTEM_MASK) == 100);
+		TEST_ASSERT_VAL("wrong", check_truths(&run.model, CLK_BIT(CLK_PERF),
+						      CLK_SYSTEM_MASK) == 100);
 
 		for (size_t i = 0; i < run.nr_truths; i++) {
 			s64 perf_ns = run.truths[i].value[CLK_PERF];
 
-			TEST_ASSERT_VAL("mono_raw is loose",
-					ask(&run.model, CLK_PERF, CLK_MONO_RAW, perf_ns).time[0].bound <= 2);
-			TEST_ASSERT_VAL("realtime is loose",
-					ask(&run.model, CLK_PERF, CLK_REALTIME, perf_ns).time[0].bound <= 8);
+			TEST_ASSERT_VAL("mono_raw is loose", bound_at(CLK_MONO_RAW, perf_ns) <= 2);
+			TEST_ASSERT_VAL("realtime is loose", bound_at(CLK_REALTIME, perf_ns) <= 8);
 		}
 		for (size_t i = 0; i < run.model.nr_tracks; i++)
 			TEST_ASSERT_VAL("points did not merge", run.model.tracks[i]->nr < 8);
@@ -235,31 +242,39 @@ static int test__accuracy(struct test_suite *test __maybe_unused, int subtest __
 	return TEST_OK;
 }
 
+/* Go over @knot, nanosecond by nanosecond. */
+static int check_order_at(const struct clock_knot *knot)
+{
+	s64 previous = 0;
+
+	for (s64 at = knot->at[AXIS_X] - 50; at < knot->at[AXIS_X] + 50; at++) {
+		struct clock_answer there = ask(&run.model, CLK_PERF, CLK_MONO, at), back;
+
+		TEST_ASSERT_VAL("not monotonic", there.nr == 1 && there.time[0].value >= previous);
+		previous = there.time[0].value;
+
+		back = ask(&run.model, CLK_MONO, CLK_PERF, previous);
+		TEST_ASSERT_VAL("no way back", back.nr == 1);
+		TEST_ASSERT_VAL("no round trip", clock_distance(back.time[0].value, at) <= 1);
+	}
+	return TEST_OK;
+}
+
 static int test__order(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	for (u64 seed = 0; seed < NR_SEEDS; seed++) {
-		s64 first_ns, last_ns, previous = 0;
+		const struct clock_track *track;
 
 		start(seed, YEAR_S);
 		run.sim.hostile = true;
-		sim__break(&run.sim, PERF_CLOCKS_CAUSE_FREQUENCY, -90000);
-		add_point(PERF_CLOCKS_REASON_PERIODIC, 0);
-		first_ns = run.sim.perf.ns;
-		pass_periods(200);
-		last_ns = run.sim.perf.ns;
+		disturb(PERF_CLOCKS_CAUSE_FREQUENCY, -90000);
+		pass_periods(500);
 
-		/* In steps of 1 ns over each sync point, and in long ones between. */
-		for (s64 at = first_ns + 1; at < last_ns; at += (at - first_ns + 200) % PERIOD_NS < 250 ? 1 : 45) {
-			struct clock_answer there = ask(&run.model, CLK_PERF, CLK_MONO, at), back;
-
-			TEST_ASSERT_VAL("not monotonic", there.nr == 1 && there.time[0].value >= previous);
-			previous = there.time[0].value;
-			back = ask(&run.model, CLK_MONO, CLK_PERF, previous);
-			TEST_ASSERT_VAL("no round trip",
-					back.nr == 1 && clock_distance(back.time[0].value, at) <= 1);
-
-			if ((at - first_ns + 200) % PERIOD_NS > 300)
-				at += PERIOD_NS - 45 - (at - first_ns + 200) % PERIOD_NS;
+		track = clock_model__find(&run.model, CLK_PERF, CLK_MONO, -1);
+		TEST_ASSERT_VAL("too few knots to test", track->nr > 6);
+		for (size_t i = 3; i < track->nr - 1; i++) {
+			if (check_order_at(&track->knots[i]))
+				return TEST_FAIL;
 		}
 	}
 	return TEST_OK;

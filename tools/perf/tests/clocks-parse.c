@@ -27,7 +27,9 @@
 static int round_trip(u64 type, u16 mask, bool swap)
 {
 	__u64 payload[2 + CLK_NR_SYSTEM] = { mask, 7 }, aux[] = { 1, 2 };
-	struct perf_sample in = { .time = 5, .aux_sample = { sizeof(aux), aux }, .clocks = payload };
+	struct perf_sample in = { .time = 5,
+				  .aux_sample = { sizeof(aux), aux },
+				  .clocks = payload };
 	struct evsel evsel = { .core.attr = { .sample_type = type, .sample_clocks = mask } };
 	static __u64 record[PERF_SAMPLE_MAX_SIZE / sizeof(__u64)];
 	union perf_event *event = (void *)record;
@@ -68,7 +70,8 @@ static int test__samples(struct test_suite *test __maybe_unused, int subtest __m
 	u64 type = PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS;
 
 	for (u16 mask = 1; mask <= CLK_SYSTEM_MASK; mask++) {
-		if (round_trip(type, mask, false) || round_trip(type | PERF_SAMPLE_AUX, mask, false) ||
+		if (round_trip(type, mask, false) ||
+		    round_trip(type | PERF_SAMPLE_AUX, mask, false) ||
 		    round_trip(type | PERF_SAMPLE_AUX, mask, true))
 			return TEST_FAIL;
 	}
@@ -141,8 +144,8 @@ static int test__times(struct test_suite *test __maybe_unused, int subtest __may
 
 		pr_debug("'%s': %s\n", cases[i].text, error ?: "ok");
 		TEST_ASSERT_EQUAL("wrong count", error ? 0 : answer.nr, cases[i].nr);
-		TEST_ASSERT_VAL("wrong time",
-				error || answer.time[0].value == DST_END_S * SECOND_NS + cases[i].ns);
+		TEST_ASSERT_VAL("wrong time", error || answer.time[0].value ==
+							       DST_END_S * SECOND_NS + cases[i].ns);
 	}
 	TEST_ASSERT_VAL("a date on mono", clock_parse__time("12:00", CLK_MONO, &night, &answer));
 
@@ -177,7 +180,8 @@ static int test__windows(struct test_suite *test __maybe_unused, int subtest __m
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct clock_windows windows;
-		const char *error = clock_parse__windows(cases[i].text, CLK_REALTIME, &night, &windows);
+		const char *error =
+			clock_parse__windows(cases[i].text, CLK_REALTIME, &night, &windows);
 		int nr = error ? 0 : windows.nr;
 		struct clock_window last = nr ? windows.window[nr - 1] : (struct clock_window) { };
 
@@ -185,7 +189,8 @@ static int test__windows(struct test_suite *test __maybe_unused, int subtest __m
 		pr_debug("'%s': %s\n", cases[i].text, error ?: "ok");
 		TEST_ASSERT_EQUAL("wrong count", nr, cases[i].nr);
 		TEST_ASSERT_VAL("wrong window",
-				!nr || (last.first_ns == (DST_END_S + cases[i].first_s) * SECOND_NS &&
+				!nr || (last.first_ns ==
+						(DST_END_S + cases[i].first_s) * SECOND_NS &&
 					last.last_ns == (DST_END_S + cases[i].last_s) * SECOND_NS));
 	}
 	return TEST_OK;

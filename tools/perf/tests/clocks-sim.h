@@ -106,11 +106,16 @@ static inline struct sync_point sim__read(const struct sim *sim, u64 reason, u64
 	s64 real_ns = sim->mono.ns + sim->real_offset_ns;
 	__u64 payload[] = {
 		CLK_SYSTEM_MASK | PERF_CLOCKS_COUNTER_X86_TSC << PERF_CLOCKS_COUNTER_SHIFT |
-		reason << PERF_CLOCKS_REASON_SHIFT | causes << PERF_CLOCKS_CAUSES_SHIFT |
-		(u64)(NSEC_PER_SEC / sim->raw.mult + 1) << PERF_CLOCKS_DITHER_SHIFT,
+			reason << PERF_CLOCKS_REASON_SHIFT | causes << PERF_CLOCKS_CAUSES_SHIFT |
+			(u64)(NSEC_PER_SEC / sim->raw.mult + 1) << PERF_CLOCKS_DITHER_SHIFT,
 		sim->generation,
-		sim->perf.ns, real_ns, sim->mono.ns, sim->raw.ns, sim->mono.ns + sim->boot_offset_ns,
-		real_ns + sim->tai_s * NSEC_PER_SEC, sim->cycles,
+		sim->perf.ns,
+		real_ns,
+		sim->mono.ns,
+		sim->raw.ns,
+		sim->mono.ns + sim->boot_offset_ns,
+		real_ns + sim->tai_s * NSEC_PER_SEC,
+		sim->cycles,
 	};
 	struct sync_point point;
 

@@ -5,6 +5,7 @@
 #include "../debug.h"
 #include "../evsel.h"
 #include "../evsel_config.h"
+#include "../off_cpu.h"
 #include "../record.h"
 #include "attr.h"
 #include "host.h"
@@ -28,7 +29,9 @@ u16 clock_attr__wanted(struct evsel *evsel, const struct record_opts *opts)
 	enum clk clk = opts->use_clockid ? clk__from_clockid(opts->clockid) : CLK_NONE;
 	u16 mask = term ? term->val.clocks : 0;
 
-	if (opts->sample_perf_clock && clk != CLK_NONE && !evsel__is_dummy_event(evsel))
+	/* perf writes the samples of the off-CPU event itself. */
+	if (opts->sample_perf_clock && clk != CLK_NONE && !evsel__is_dummy_event(evsel) &&
+	    !evsel__name_is(evsel, OFFCPU_EVENT))
 		mask |= CLK_BIT(CLK_PERF) | CLK_BIT(clk);
 	return mask;
 }

@@ -23,11 +23,12 @@ static void print_time(const struct conversion *conversion, struct clock_time ti
 {
 	char text[CLOCK_TEXT_MAX], *end;
 
-	if (conversion->dates)
-		end = clock_text__bound(clock_text__iso(text, conversion->calendar.zone, time.value),
-					time.bound);
-	else
+	if (conversion->dates) {
+		end = clock_text__iso(text, conversion->calendar.zone, time.value);
+		end = clock_text__bound(end, time.bound);
+	} else {
 		end = clock_text__time(text, conversion->to, time);
+	}
 	fwrite(text, 1, end - text, stdout);
 }
 
@@ -151,9 +152,11 @@ int clocks__convert(int argc, const char **argv)
 	const char *from = NULL, *to = "realtime";
 	struct clock_input input = { };
 	const struct option options[] = {
-		OPT_STRING(0, "from", &from, "clock", "clock of the input (default: that of the samples)"),
+		OPT_STRING(0, "from", &from, "clock",
+			   "clock of the input (default: that of the samples)"),
 		OPT_STRING(0, "to", &to, "clock", "clock of the output (default: realtime)"),
-		OPT_INTEGER('C', "cpu", &conversion.cpu, "whose perf clock is meant, if CPUs differ"),
+		OPT_INTEGER('C', "cpu", &conversion.cpu,
+			    "whose perf clock is meant, if CPUs differ"),
 		OPT_BOOLEAN(0, "date", &conversion.dates, "print realtime as a date"),
 		OPT_CLOCK_INPUT(&input),
 		OPT_END()

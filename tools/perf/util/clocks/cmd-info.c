@@ -201,8 +201,9 @@ static void print_text(const struct info *info)
 				  clock_counter__name(info->meta->counter ?:
 						      info->recording->carried_sync.counter));
 		else if (summary.against != CLK_NONE)
-			scnprintf(rate, sizeof(rate), "%s%s ppm against %s", summary.drift_ppb < 0 ? "" : "+",
-				  ppm(summary.drift_ppb).text, clk__name(summary.against));
+			scnprintf(rate, sizeof(rate), "%s%s ppm against %s",
+				  summary.drift_ppb < 0 ? "" : "+", ppm(summary.drift_ppb).text,
+				  clk__name(summary.against));
 
 		printf("%-12s %-30s %16s %16s%s\n", clk__name(clk), rate,
 		       bound(summary.worst_line_ns, "?").text, bound(summary.worst_ns, "?").text,
@@ -210,7 +211,8 @@ static void print_text(const struct info *info)
 	}
 
 	printf("\n%zu break%s\n", info->nr_breaks, info->nr_breaks == 1 ? "" : "s");
-	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks; brk++) {
+	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks;
+	     brk++) {
 		printf("  %s=%s  %-12s %s", clk__name(brk->track->clock[AXIS_X]),
 		       seconds(brk->after->at[AXIS_X]).text, causes(brk).text,
 		       clk__name(brk->track->clock[AXIS_Y]));
@@ -245,7 +247,8 @@ static void print_json_lists(const struct info *info)
 	}
 
 	printf("\n  ],\n  \"breaks\": [");
-	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks; brk++)
+	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks;
+	     brk++)
 		printf("%s\n    {\"cause\": \"%s\", \"clock\": \"%s\", \"step_ns\": %" PRId64
 		       ", \"rate_change_ppm\": %s, \"at_clock\": \"%s\", \"from_ns\": %" PRId64
 		       ", \"to_ns\": %" PRId64 "}",
@@ -274,9 +277,11 @@ static void print_json(const struct info *info)
 		printf("  \"lost\": {\"sync_points\": %" PRId64 ", \"breaks\": %" PRId64 ", \"damaged_records\": %u},\n",
 		       meta->nr_lost_points, meta->nr_missed_breaks, info->recording->nr_damaged);
 		printf("  \"ntp\": {\"synchronised\": %s, \"max_error_ns\": %s},\n",
-		       info->synchronised ? "true" : "false", bound(info->utc_bound_ns, "null").text);
+		       info->synchronised ? "true" : "false",
+		       bound(info->utc_bound_ns, "null").text);
 		printf("  \"time_namespace\": {\"mono_ns\": %" PRId64 ", \"boottime_ns\": %" PRId64
-		       ", \"workload_mono_ns\": %" PRId64 ", \"workload_boottime_ns\": %" PRId64 "},\n",
+		       ", \"workload_mono_ns\": %" PRId64 ", \"workload_boottime_ns\": %" PRId64
+		       "},\n",
 		       meta->mono_offset_ns, meta->boot_offset_ns, meta->workload_mono_ns,
 		       meta->workload_boot_ns);
 	}

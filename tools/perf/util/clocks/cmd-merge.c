@@ -87,8 +87,8 @@ static bool time_of(const struct merge_input *one, const struct perf_sample *sam
 	if (is_guest(one)) {
 		if (__builtin_sub_overflow(time->value, merge->counter_offset, &time->value))
 			return false;
-		clock_recording__convert(merge->inputs->input.recording, CLK_COUNTER, merge->clk, -1,
-					 *time, &answer);
+		clock_recording__convert(merge->inputs->input.recording, CLK_COUNTER, merge->clk,
+					 -1, *time, &answer);
 		*time = answer.time[0];
 		return answer.status == CLOCK_KNOWN;
 	}
@@ -328,7 +328,8 @@ int clocks__merge(int argc, const char **argv)
 	struct merge merge = { .clock_name = "realtime" };
 	bool force = false;
 	const struct option options[] = {
-		OPT_STRING(0, "clock", &merge.clock_name, "name", "the common clock (default: realtime)"),
+		OPT_STRING(0, "clock", &merge.clock_name, "name",
+			   "the common clock (default: realtime)"),
 		OPT_CALLBACK(0, "counter-offset", &merge, "cycles",
 			     "the guests' counter less that of the host, which is the first file",
 			     parse_offset),

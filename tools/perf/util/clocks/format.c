@@ -225,5 +225,7 @@ enum clock_format_result clock_format__read(const void *body, size_t size,
 	else if (le16toh(head.kind) == KIND_KNOTS)
 		err = read_knots(body + sizeof(head), size - sizeof(head), model);
 
-	return !err ? CLOCK_FORMAT_OK : err == -ENOMEM ? CLOCK_FORMAT_NO_MEMORY : CLOCK_FORMAT_DAMAGED;
+	if (err == -ENOMEM)
+		return CLOCK_FORMAT_NO_MEMORY;
+	return err ? CLOCK_FORMAT_DAMAGED : CLOCK_FORMAT_OK;
 }

@@ -90,7 +90,8 @@ static void copy_plain(char *out, size_t size, const char *text)
 
 void clock_meta__print_changes(const struct clock_meta *meta, struct clock_meta *written, FILE *fp)
 {
-	for (const struct meta_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+	for (const struct meta_field *field = fields; field < fields + ARRAY_SIZE(fields);
+	     field++) {
 		const void *value = (const void *)meta + field->offset;
 		size_t size = field->size ?: sizeof(s64);
 		char text[MAX_LINE];
@@ -146,13 +147,15 @@ static int parse_line(struct clock_meta *meta, char *line)
 	*value++ = '\0';
 
 	if (!strcmp(line, "zone"))
-		return parse_numbers(value, n, 2) ? clock_zone__add(&meta->zone, n[0], n[1]) : -EINVAL;
+		return parse_numbers(value, n, 2) ? clock_zone__add(&meta->zone, n[0], n[1]) :
+						    -EINVAL;
 	if (!strcmp(line, "ntp"))
 		return parse_numbers(value, n, 3) ?
 		       clock_meta__add_ntp(meta, &(struct clock_ntp_state) { n[0], n[1], n[2] }) :
 		       -EINVAL;
 
-	for (const struct meta_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+	for (const struct meta_field *field = fields; field < fields + ARRAY_SIZE(fields);
+	     field++) {
 		if (strcmp(line, field->key))
 			continue;
 

@@ -213,7 +213,8 @@ static void follow(struct clock_model *model, const struct clock_path *path, int
 		struct clock_ranges next = { };
 
 		for (int j = 0; j < ranges->nr; j++)
-			hop(model, path->clock[i], path->clock[i + 1], cpu, &ranges->range[j], &next);
+			hop(model, path->clock[i], path->clock[i + 1], cpu, &ranges->range[j],
+			    &next);
 		*ranges = next;
 	}
 }
@@ -231,7 +232,8 @@ static void convert_slowly(struct clock_model *model, const struct clock_route *
 	for (int i = 0; i < route->nr_paths && answer->status == CLOCK_UNKNOWN; i++) {
 		struct clock_ranges ranges = {
 			.nr = 1,
-			.range = { { time.value, time.value - bound, time.value + bound, unbounded } },
+			.range = { { time.value, time.value - bound, time.value + bound,
+				     unbounded } },
 		};
 
 		follow(model, &route->path[i], cpu, &ranges);

@@ -188,7 +188,8 @@ static const char *take_time(const char **text, enum clk clk, struct typed *type
 	typed->kind = has_date ? TYPED_DATE : TYPED_TIME_OF_DAY;
 	if (has_date) {
 		error = take_date(text, &typed->ns);
-		if (error || !**text || !strchr("Tt ", **text) || !starts_with_time_of_day(*text + 1))
+		if (error || !**text || !strchr("Tt ", **text) ||
+		    !starts_with_time_of_day(*text + 1))
 			return error;
 		(*text)++;
 	}
@@ -211,7 +212,8 @@ static int instants_of(const struct typed *typed, s64 day, const struct clock_zo
 		s32 offset_s = clock_zone__offset_s(zone, local_ns + side * DAY_NS);
 		s64 utc_ns = local_ns - offset_s * SECOND_NS;
 
-		if (clock_zone__offset_s(zone, utc_ns) == offset_s && (!nr || instants[0] != utc_ns))
+		if (clock_zone__offset_s(zone, utc_ns) == offset_s &&
+		    (!nr || instants[0] != utc_ns))
 			instants[nr++] = utc_ns;
 	}
 	return nr;
@@ -256,7 +258,8 @@ const char *clock_parse__time(const char *text, enum clk clk,
 
 	/* Keep what falls within the recording; if nothing does, the nearest. */
 	for (answer->nr = 0; day <= last_day; day++) {
-		for (int i = 0, nr = instants_of(&typed, day, calendar->zone, instants); i < nr; i++) {
+		for (int i = 0, nr = instants_of(&typed, day, calendar->zone, instants); i < nr;
+		     i++) {
 			u64 distance = distance_from(calendar, instants[i]);
 
 			if (distance < nearest)
@@ -297,11 +300,13 @@ static const char *add_windows_of_day(const struct typed *start, const struct ty
 	s64 starts[2], ends[2];
 	const char *error = NULL;
 
-	for (int i = 0, nr = instants_of(start, day, calendar->zone, starts); i < nr && !error; i++) {
+	for (int i = 0, nr = instants_of(start, day, calendar->zone, starts); i < nr && !error;
+	     i++) {
 		s64 end_day = div_floor(starts[i], DAY_NS) - 1, last_ns = INT64_MAX;
 
 		for (int later = 0; later < 4; later++) {
-			for (int j = instants_of(end, end_day + later, calendar->zone, ends); j--;) {
+			for (int j = instants_of(end, end_day + later, calendar->zone, ends);
+			     j--;) {
 				if (ends[j] >= starts[i])
 					last_ns = min(last_ns, ends[j]);
 			}
@@ -323,7 +328,8 @@ static const char *add_open_window(const char *text, size_t len, bool is_start, 
 {
 	struct clock_answer answer;
 	char *copy = strndup(text, len);
-	const char *error = copy ? clock_parse__time(copy, clk, calendar, &answer) : "out of memory";
+	const char *error = copy ? clock_parse__time(copy, clk, calendar, &answer) :
+				   "out of memory";
 
 	free(copy);
 	if (error)

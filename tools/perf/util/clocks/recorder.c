@@ -113,7 +113,8 @@ static int list_targets(struct clock_recorder *recorder, const struct record_opt
 
 	config->targets = recorder->targets;
 	config->inherit = !opts->no_inherit;
-	recorder->collector.workload = evlist->workload.pid > 0 ? evlist->workload.pid : max(first, 0);
+	recorder->collector.workload = evlist->workload.pid > 0 ? evlist->workload.pid :
+								  max(first, 0);
 	return 0;
 }
 
@@ -331,7 +332,8 @@ int clock_recorder__end_round(struct clock_recorder *recorder, bool got_data)
 
 	since_ns = clock_host__now(CLOCK_MONOTONIC_RAW) - recorder->written_at_ns;
 	if (recorder->is_pipe)
-		return end_pipe_round(recorder, got_data, since_ns >= PIPE_INTERVAL_MS * NSEC_PER_MSEC);
+		return end_pipe_round(recorder, got_data,
+				      since_ns >= PIPE_INTERVAL_MS * NSEC_PER_MSEC);
 
 	/* A file is read ahead. These writes are for when we get killed. */
 	if (got_data && since_ns >= FILE_INTERVAL_NS && write_news(recorder) < 0)

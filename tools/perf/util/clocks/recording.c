@@ -37,8 +37,8 @@ static void read_record(void *context, const union perf_event *event)
 	    event->event_update.type != PERF_EVENT_UPDATE__CLOCKS)
 		return;
 
-	switch (clock_format__read((const void *)event + CLOCK_RECORD_BODY, size - CLOCK_RECORD_BODY,
-				   &recording->model, &recording->meta)) {
+	switch (clock_format__read((const void *)event + CLOCK_RECORD_BODY,
+				   size - CLOCK_RECORD_BODY, &recording->model, &recording->meta)) {
 	case CLOCK_FORMAT_OK:
 		break;
 	case CLOCK_FORMAT_TOO_NEW:
@@ -152,11 +152,13 @@ struct carried_pass {
 	struct clock_recording *recording;
 };
 
-static int carried_pass__sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
-				struct perf_sample *sample, struct evsel *evsel __maybe_unused,
+static int carried_pass__sample(const struct perf_tool *tool,
+				union perf_event *event __maybe_unused, struct perf_sample *sample,
+				struct evsel *evsel __maybe_unused,
 				struct machine *machine __maybe_unused)
 {
-	struct clock_recording *recording = container_of(tool, struct carried_pass, tool)->recording;
+	struct clock_recording *recording =
+		container_of(tool, struct carried_pass, tool)->recording;
 
 	queue_carried(recording, sample);
 	return clock_sync__flush(&recording->carried_sync, NULL);
@@ -229,7 +231,8 @@ void clock_recording__prepare(struct clock_recording *recording)
 
 	add_workload_clocks(recording);
 	/* The header says nothing that sync points do not say better. */
-	if (!recording->meta.source[0] && (recording->has_header_tracks || !recording->model.nr_tracks)) {
+	if (!recording->meta.source[0] &&
+	    (recording->has_header_tracks || !recording->model.nr_tracks)) {
 		recording->has_header_tracks = true;
 		clock_reference__from_header(recording);
 	}
@@ -285,7 +288,8 @@ void clock_recording__calendar(struct clock_recording *recording, struct clock_c
 		calendar->first_ns = min(calendar->first_ns, first.value);
 		calendar->last_ns = max(calendar->last_ns, last.value);
 	} else if (calendar->first_ns <= calendar->last_ns &&
-		   (recording->is_stream || recording->has_reference) && !recording->meta.complete) {
+		   (recording->is_stream || recording->has_reference) &&
+		   !recording->meta.complete) {
 		calendar->last_ns += 86399 * (s64)NSEC_PER_SEC;
 	}
 }
@@ -337,14 +341,15 @@ enum clk clock_recording__find(struct clock_recording *recording, const char *na
 	return clk;
 }
 
-void clock_recording__convert(struct clock_recording *recording, enum clk from, enum clk to, int cpu,
-			      struct clock_time time, struct clock_answer *answer)
+void clock_recording__convert(struct clock_recording *recording, enum clk from, enum clk to,
+			      int cpu, struct clock_time time, struct clock_answer *answer)
 {
 	clock_recording__prepare(recording);
 	clock_model__convert(&recording->model, from, to, cpu, time, answer);
 
 	/* Samples beat a single reference point. */
-	if ((answer->status == CLOCK_UNKNOWN || recording->has_reference) && carried_mask(recording)) {
+	if ((answer->status == CLOCK_UNKNOWN || recording->has_reference) &&
+	    carried_mask(recording)) {
 		struct clock_answer carried;
 
 		clock_recording__read_carried(recording);

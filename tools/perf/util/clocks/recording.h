@@ -61,8 +61,8 @@ enum clk clock_recording__find(struct clock_recording *recording, const char *na
 /* False, with a message that says what to do, if samples cannot be put on @clk. */
 bool clock_recording__require(struct clock_recording *recording, enum clk clk);
 
-void clock_recording__convert(struct clock_recording *recording, enum clk from, enum clk to, int cpu,
-			      struct clock_time time, struct clock_answer *answer);
+void clock_recording__convert(struct clock_recording *recording, enum clk from, enum clk to,
+			      int cpu, struct clock_time time, struct clock_answer *answer);
 /* Convert to the clock of the samples' time, as it stands in samples. */
 bool clock_recording__to_sample_time(struct clock_recording *recording, enum clk from, s64 value,
 				     u64 *time);

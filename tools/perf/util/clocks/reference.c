@@ -130,7 +130,8 @@ static int add_present(struct clock_recording *recording, const struct clock_mod
 		struct clock_knot knot;
 
 		if (!track->nr || track->clock[AXIS_X] == CLK_COUNTER ||
-		    clock_model__find(&recording->model, track->clock[AXIS_X], track->clock[AXIS_Y], -1))
+		    clock_model__find(&recording->model, track->clock[AXIS_X], track->clock[AXIS_Y],
+				      -1))
 			continue;
 
 		knot = *clock_track__last(track);
@@ -176,7 +177,7 @@ static const char *parse_reading(struct clock_recording *recording, const char *
 
 	*clk = clk__from_name(text, len);
 	if (*clk == CLK_NONE || !text[len])
-		return "expected 'now', or CLOCK=TIME,CLOCK=TIME[~BOUND] with names such as perf, mono, realtime";
+		return "expected 'now', or CLOCK=TIME,CLOCK=TIME[~BOUND], as in perf=1.5,mono=2";
 
 	error = clock_parse__time(text + len + 1, *clk, &calendar, &answer);
 	if (!error)

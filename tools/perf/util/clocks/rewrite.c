@@ -22,7 +22,8 @@ static bool goes_back(const struct clock_model *model, enum clk clk)
 
 		for (size_t j = 1; track->clock[AXIS_Y] == clk && j < track->nr; j++) {
 			if (track->knots[j].at[AXIS_Y] < track->knots[j - 1].at[AXIS_Y] ||
-			    track->knots[j].causes & (PERF_CLOCKS_CAUSE_STEP | PERF_CLOCKS_CAUSE_LEAP))
+			    track->knots[j].causes &
+				    (PERF_CLOCKS_CAUSE_STEP | PERF_CLOCKS_CAUSE_LEAP))
 				return true;
 		}
 	}
@@ -42,7 +43,8 @@ int clock_rewrite__open(struct clock_rewrite *rewrite, struct perf_session *sess
 		pr_err("--clock needs a file as input. Save the stream first: perf inject -i - -o FILE\n");
 		return -1;
 	}
-	if (perf_header__has_feat(&session->header, HEADER_AUXTRACE) || session->header.needs_swap) {
+	if (perf_header__has_feat(&session->header, HEADER_AUXTRACE) ||
+	    session->header.needs_swap) {
 		pr_err("--clock cannot rewrite %s. Use 'perf script --clock'.\n",
 		       session->header.needs_swap ? "a file of another byte order" :
 						    "the time stamps inside a hardware trace");
@@ -78,7 +80,8 @@ static int write_bound(struct clock_rewrite *rewrite, u64 bound_ns)
 	written->rewritten_bound_ns = min_t(u64, bound_ns + bound_ns / 8, CLOCK_TIME_MAX);
 	return clock_format__write_text(&rewrite->writer, text,
 					scnprintf(text, sizeof(text),
-						  "rewritten=%" PRId64 "\nrewritten_bound_ns=%" PRId64 "\n",
+						  "rewritten=%" PRId64
+						  "\nrewritten_bound_ns=%" PRId64 "\n",
 						  written->rewritten, written->rewritten_bound_ns));
 }
 
@@ -95,8 +98,8 @@ static int move_time(struct clock_rewrite *rewrite, const struct perf_sample *sa
 		clock_recording__sample(view->recording, sample, view->clk, &moved) :
 		clock_recording__time(view->recording, *time, sample->cpu, view->clk, &moved);
 	if (!known || moved.value <= 0) {
-		pr_err("The time %" PRIu64 ".%09" PRIu64 " is %s on %s, so the file cannot be rewritten. Use 'perf script --clock'.\n",
-		       (u64)*time / NSEC_PER_SEC, (u64)*time % NSEC_PER_SEC,
+		pr_err("The time %llu.%09llu is %s on %s, so the file cannot be rewritten. Use 'perf script --clock'.\n",
+		       *time / NSEC_PER_SEC, *time % NSEC_PER_SEC,
 		       known ? "negative" : "unknown", clk__name(view->clk));
 		return -ERANGE;
 	}
@@ -110,7 +113,8 @@ static int move_time(struct clock_rewrite *rewrite, const struct perf_sample *sa
 static __u64 *find_time(union perf_event *event, const struct perf_event_attr *attr)
 {
 	u64 before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
-	u64 after = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+	u64 after = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+		    PERF_SAMPLE_IDENTIFIER;
 	__u64 *end = (void *)event + event->header.size, *time;
 
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
@@ -138,7 +142,8 @@ static int move_record(struct clock_rewrite *rewrite, union perf_event *event)
 		err = move_time(rewrite, &sample, time);
 
 	/* These have a time of their own. */
-	if (!err && (event->header.type == PERF_RECORD_FORK || event->header.type == PERF_RECORD_EXIT))
+	if (!err &&
+	    (event->header.type == PERF_RECORD_FORK || event->header.type == PERF_RECORD_EXIT))
 		err = move_time(rewrite, &sample, &event->fork.time);
 	if (!err && (event->header.type == PERF_RECORD_THROTTLE ||
 		     event->header.type == PERF_RECORD_UNTHROTTLE))

@@ -17,7 +17,8 @@ int clock_ring__open(struct clock_ring *ring, int fd, int pages)
 
 	/* The recording's own buffers may have used up most of the locked memory. */
 	for (; pages; pages /= 2) {
-		void *base = mmap(NULL, (pages + 1) * page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		void *base =
+			mmap(NULL, (pages + 1) * page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 		if (base != MAP_FAILED) {
 			*ring = (struct clock_ring) { fd, base, pages * page };

@@ -100,7 +100,8 @@ static void follow_targets(struct kernel_source *kernel)
 	/* The kernel's points come from the tick. */
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	if (kernel->config.period_ns >= (u64)tick.tv_nsec)
-		kernel->source.interval_ns = max_t(u64, kernel->config.period_ns, DRAIN_INTERVAL_NS);
+		kernel->source.interval_ns =
+			max_t(u64, kernel->config.period_ns, DRAIN_INTERVAL_NS);
 }
 
 static void request_on_targets(struct kernel_source *kernel)

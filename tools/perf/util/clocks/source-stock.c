@@ -169,7 +169,8 @@ static int take_point(struct stock_source *stock, struct clock_state *state,
 }
 
 /* By how much more than their errors explain clock @a has gained on clock @b. */
-static u64 gain_ns(const struct sync_point *old, const struct sync_point *new, enum clk a, enum clk b)
+static u64 gain_ns(const struct sync_point *old, const struct sync_point *new, enum clk a,
+		   enum clk b)
 {
 	u64 gain = clock_distance(new->value[a] - old->value[a], new->value[b] - old->value[b]);
 	u64 error = (u64)old->error_ns[a] + old->error_ns[b] + new->error_ns[a] + new->error_ns[b];

@@ -106,7 +106,8 @@ static bool rate_beside(const struct clock_track *track, size_t from, int direct
  */
 static bool lists(const struct clock_model *model, const struct clock_track *track, u8 causes)
 {
-	static const enum clk order[] = { CLK_REALTIME, CLK_TAI, CLK_BOOTTIME, CLK_MONO, CLK_MONO_RAW };
+	static const enum clk order[] = { CLK_REALTIME, CLK_TAI, CLK_BOOTTIME, CLK_MONO,
+					  CLK_MONO_RAW };
 	enum clk clk = track->clock[AXIS_Y];
 
 	if (clk >= CLK_PTP)

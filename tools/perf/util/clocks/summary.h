@@ -19,7 +19,8 @@ struct clock_summary {
 	size_t nr_gaps;
 };
 
-void clock_summary__of(const struct clock_model *model, enum clk clk, struct clock_summary *summary);
+void clock_summary__of(const struct clock_model *model, enum clk clk,
+		       struct clock_summary *summary);
 
 struct clock_break {
 	/* It is somewhere from @before to @after, which are knots of @track. */

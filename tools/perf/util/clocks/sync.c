@@ -209,7 +209,8 @@ static int add_unsteady(struct clock_sync *sync, const struct sync_point *point,
 	if (!(mask & CLK_BIT(CLK_MONO_RAW)))
 		return 0;
 	if (mask & CLK_BIT(CLK_PERF) && (!per_cpu || point->cpu >= 0))
-		err = add_knot(sync, point, CLK_PERF, CLK_MONO_RAW, per_cpu ? point->cpu : -1, knot);
+		err = add_knot(sync, point, CLK_PERF, CLK_MONO_RAW, per_cpu ? point->cpu : -1,
+			       knot);
 
 	return err ?: add_spokes(sync, point, CLK_MONO_RAW, mask);
 }

@@ -76,7 +76,8 @@ char *clock_text__date(char *out, const struct clock_zone *zone, s64 realtime_ns
 			memcpy(date, "?", sizeof("?"));
 		date_s = local_s;
 	}
-	return put_fraction(stpcpy(out, date), (u64)realtime_ns - (u64)utc_s * NSEC_PER_SEC, digits);
+	return put_fraction(stpcpy(out, date), (u64)realtime_ns - (u64)utc_s * NSEC_PER_SEC,
+			    digits);
 }
 
 char *clock_text__iso(char *out, const struct clock_zone *zone, s64 realtime_ns)

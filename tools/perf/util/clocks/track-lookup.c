@@ -120,11 +120,13 @@ static s64 line_at(const struct lookup *l, const struct clock_knot *b, struct ra
 	u64 du = at - b[-1].at[l->u], dv = ratio__apply(slope, du);
 	s64 value = b[-1].at[l->v] + dv;
 
-	return side ? add_sat(value, side * (s64)line_bound(l, b, l->u == AXIS_X ? du : dv)) : value;
+	return side ? add_sat(value, side * (s64)line_bound(l, b, l->u == AXIS_X ? du : dv)) :
+		      value;
 }
 
 /* All that is known: the answer is between the two knots. */
-static void look_in_box(struct lookup *l, const struct clock_knot *b, const struct clock_range *part)
+static void look_in_box(struct lookup *l, const struct clock_knot *b,
+			const struct clock_range *part)
 {
 	s64 error_ns = fixed_error_ns(b);
 	struct clock_range range = {
@@ -245,7 +247,8 @@ static void look_beyond(struct lookup *l, const struct clock_knot *end, s64 firs
 	distance = max(clock_distance(part.low, end->at[l->u]),
 		       clock_distance(part.high, end->at[l->u]));
 	if (l->track->drift_ppb)
-		found(l, move_along(l, end, &part, error_ns + ppb_of(distance, l->track->drift_ppb)),
+		found(l,
+		      move_along(l, end, &part, error_ns + ppb_of(distance, l->track->drift_ppb)),
 		      clock_distance(part.value, l->in->value));
 	else if (distance && l->track->index[l->u].nr_starts == 1)
 		l->touches_gap = true;
@@ -348,7 +351,8 @@ void clock_track__lookup(struct clock_track *track, enum clock_axis axis,
 		out->why_none = l.found.why_none;
 	for (int i = 0; i < l.found.nr; i++) {
 		/* An answer at the limit has been cut off there. */
-		if (l.found.range[i].low > -CLOCK_TIME_MAX && l.found.range[i].high < CLOCK_TIME_MAX)
+		if (l.found.range[i].low > -CLOCK_TIME_MAX &&
+		    l.found.range[i].high < CLOCK_TIME_MAX)
 			clock_ranges__add(out, &l.found.range[i]);
 	}
 }

@@ -190,7 +190,8 @@ int clock_view__interval(struct clock_view *view, const struct perf_sample *samp
 		for (size_t i = 0; i < view->windows.nr; i++) {
 			const struct clock_window *next = &view->windows.window[i];
 
-			if (next->first_ns <= time.value && (!window || next->last_ns > window->last_ns))
+			if (next->first_ns <= time.value &&
+			    (!window || next->last_ns > window->last_ns))
 				window = next;
 		}
 	}
@@ -221,8 +222,10 @@ char *clock_view__time(struct clock_view *view, const struct perf_sample *sample
 	char *end = buf;
 
 	if (!view->name || clock_time__is_special(time)) {
-		(nanoseconds ? timestamp__scnprintf_nsec : timestamp__scnprintf_usec)(time, buf,
-										      CLOCK_VIEW_TEXT_MAX);
+		if (nanoseconds)
+			timestamp__scnprintf_nsec(time, buf, CLOCK_VIEW_TEXT_MAX);
+		else
+			timestamp__scnprintf_usec(time, buf, CLOCK_VIEW_TEXT_MAX);
 		return buf;
 	}
 
@@ -231,7 +234,8 @@ char *clock_view__time(struct clock_view *view, const struct perf_sample *sample
 		view->clk = clk__from_name(view->name, strlen(view->name));
 
 	if (view->clk != CLK_NONE && convert(view, sample, view->clk, &moved)) {
-		end = clock_text__seconds(end, moved.value + (time - sample->time), nanoseconds ? 9 : 6);
+		end = clock_text__seconds(end, moved.value + (time - sample->time),
+					  nanoseconds ? 9 : 6);
 		if (moved.bound > LOUD_BOUND_NS && !view->recording->has_reference)
 			end = clock_text__bound(end, moved.bound);
 	} else {
@@ -248,7 +252,8 @@ char *clock_view__tod(struct clock_view *view, const struct perf_sample *sample,
 	char *end = buf;
 
 	if (attach(view) && convert(view, sample, CLK_REALTIME, &time)) {
-		end = clock_text__date(end, &view->recording->meta.zone, time.value, nanoseconds ? 9 : 6);
+		end = clock_text__date(end, &view->recording->meta.zone, time.value,
+				       nanoseconds ? 9 : 6);
 		if (time.bound > LOUD_BOUND_NS && !view->recording->has_reference)
 			end = clock_text__bound(end, time.bound);
 	} else {

@@ -100,7 +100,8 @@ static void disown_tracepoints(struct evlist *evlist)
 		if (attr->type != PERF_TYPE_TRACEPOINT)
 			continue;
 		attr->type = PERF_TYPE_RAW;
-		if (!evsel->name && asprintf(&evsel->name, "tracepoint-%" PRIu64, (u64)attr->config) < 0)
+		if (!evsel->name &&
+		    asprintf(&evsel->name, "tracepoint-%" PRIu64, (u64)attr->config) < 0)
 			evsel->name = NULL;
 	}
 }
@@ -131,9 +132,10 @@ bool perf_session__salvage(struct perf_session *session)
 		header->env.comp_mmap_len = 64 * 1024 * 1024;
 	}
 
-	pr_warning("%s: %s. Using its first %" PRIu64 " bytes of records; build IDs, event names and tracepoint formats are lost.\n",
+	pr_warning("%s: %s. Using its first %llu bytes of records; build IDs, event names and tracepoint formats are lost.\n",
 		   session->data->file.path,
-		   claimed ? "the file is truncated" : "its recorder was killed, or is still running",
-		   header->data_size);
+		   claimed ? "the file is truncated" :
+			     "its recorder was killed, or is still running",
+		   (unsigned long long)header->data_size);
 	return true;
 }

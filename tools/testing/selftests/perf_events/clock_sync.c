@@ -214,7 +214,8 @@ TEST_F(sync, step_reaches_a_task_that_slept_through_it)
 	EXPECT_TRUE(is_between(&far, &before, &after));
 	EXPECT_EQ(PERF_CLOCKS_GENERATION(near.sync) + 1, PERF_CLOCKS_GENERATION(far.sync));
 	EXPECT_EQ(far.value[PERF_CLOCK_REALTIME] - far.value[PERF_CLOCK_MONOTONIC],
-		  near.value[PERF_CLOCK_REALTIME] - near.value[PERF_CLOCK_MONOTONIC] + 100 * SECOND_NS);
+		  near.value[PERF_CLOCK_REALTIME] - near.value[PERF_CLOCK_MONOTONIC] +
+			  100 * SECOND_NS);
 	EXPECT_EQ(count(&self->ring, REASON(AFTER), PERF_CLOCKS_CAUSE_STEP), 1);
 }
 

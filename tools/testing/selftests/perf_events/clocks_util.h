@@ -139,7 +139,8 @@ static inline int ring_map(struct ring *ring, int fd, int pages)
 		return fd;
 
 	*ring = (struct ring) { .fd = fd, .size = pages * getpagesize() };
-	ring->page = mmap(NULL, ring->size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	ring->page =
+		mmap(NULL, ring->size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	return ring->page == MAP_FAILED ? -errno : 0;
 }
 

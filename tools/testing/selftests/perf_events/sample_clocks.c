@@ -109,14 +109,14 @@ TEST_F(clocks, software_event)
 
 TEST_F(clocks, timer_event)
 {
-	expect_event(_metadata, clocks_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 200000), -1,
-		     spin);
+	expect_event(_metadata, clocks_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 200000),
+		     -1, spin);
 }
 
 TEST_F(clocks, hardware_event)
 {
-	expect_event(_metadata, clocks_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 100000), -1,
-		     spin);
+	expect_event(_metadata, clocks_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 100000),
+		     -1, spin);
 }
 
 TEST_F(clocks, breakpoint)
