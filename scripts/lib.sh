@@ -6,7 +6,8 @@ set -euo pipefail
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$TOP/build
 JOBS=${JOBS:-$(nproc)}
-# Debian's own, whatever else is first on PATH: it sees Debian's modules.
+# Debian's programs come first: only its Python sees its modules.
+PATH=/usr/bin:$PATH
 PYTHON=/usr/bin/python3
 export TOP BUILD JOBS PYTHON
 

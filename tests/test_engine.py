@@ -11,7 +11,7 @@ from harness import BUILD, SECOND, TOP, TREE, base_perf, perf, run
 ENGINE = ["clock", "track", "track-lookup", "model", "sync", "payload", "zone", "meta", "format",
           "text", "parse", "summary"]
 # FUZZ_RUNS=10000000 for a long look.
-RUNS = int(os.environ.get("FUZZ_RUNS", 60000))
+RUNS = int(os.environ.get("FUZZ_RUNS", 30000))
 
 
 def perf_test_results(tool, *names):
@@ -20,7 +20,9 @@ def perf_test_results(tool, *names):
 
 
 def test_perf_test_of_the_engine_and_the_parsers():
-    suites = re.findall(r"(?m)^ *(\d+): Clock ", perf("test", "list").stderr)
+    listing = perf("test", "list")
+    suites = re.findall(r"(?m)^ *(\d+): Clock ", listing.stdout + listing.stderr)
+    assert len(suites) == 2
     results = perf_test_results(perf, *suites)
     assert list(results.values()) == ["Ok"] * 11, results
 

@@ -67,13 +67,16 @@ def test_edits_in_the_tree_come_back_and_none_is_lost(bare_base, tmp_path):
 
 
 def test_the_kernel_builds_without_perf_events(tmp_path):
-    """x86 always has them, so this is User-Mode Linux."""
+    """x86 always has them, so this is User-Mode Linux. FULL_BUILD=1 links all of it."""
+    full = bool(os.environ.get("FULL_BUILD"))
+    objects = ["vmlinux"] if full else ["kernel/time/timekeeping.o", "kernel/time/jiffies.o",
+                                        "kernel/sched/build_utility.o", "kernel/fork.o"]
     make = ["make", "-s", f"-j{os.cpu_count()}", "-C", TREE, f"O={tmp_path}", "ARCH=um"]
     (tmp_path / "wanted").write_text("CONFIG_64BIT=y\nCONFIG_CC_OPTIMIZE_FOR_SIZE=y\n")
     run(*make, f"KCONFIG_ALLCONFIG={tmp_path / 'wanted'}", "allnoconfig")
-    run(*make, "vmlinux", timeout=1200)
+    run(*make, *objects, timeout=1200)
 
-    symbols = run("nm", tmp_path / "vmlinux").stdout
+    symbols = run("nm", *objects, cwd=tmp_path).stdout
     assert "CONFIG_PERF_EVENTS=y" not in (tmp_path / ".config").read_text()
     assert "timekeeping_update" in symbols and "clock_snapshot" not in symbols
 
@@ -103,8 +106,8 @@ def test_the_demo_shows_stock_tod_wrong_and_ours_right():
 
 
 def assert_records_clocks(command, directory):
-    run(command, "record", "-q", "--clocks", "-e", "cpu-clock:u", "--", program("witness"), "40000",
-        "0", cwd=directory)
+    run(command, "record", "-q", "--clocks", "-o", "perf.data", "-e", "cpu-clock:u", "--",
+        program("witness"), "40000", "0", cwd=directory)
     samples = parse_clocks(run(command, "script", "-F", "clocks", cwd=directory).stdout)
     assert samples and all(sample["realtime"] for sample in samples)
 

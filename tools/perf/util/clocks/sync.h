@@ -9,7 +9,7 @@
  * How much the rates of two oscillators are taken to vary against each other
  * between two sync points. Temperature gives a few ppm; a hypervisor can add more.
  */
-#define OSCILLATOR_WANDER_PPB	100000
+#define OSCILLATOR_WANDER_PPB	50000
 
 /**
  * struct sync_point - the system clocks at one instant
