@@ -24,8 +24,7 @@ lint: kernel series ## run only the linters
 	@scripts/setup.sh test
 	@TESTS=tests/test_lint.py scripts/test.sh
 
-bench: perf ## measure the tool beside the unpatched perf
-	@scripts/perf.sh base
+bench: kernel perf base ## measure cost and bounds beside the unpatched base
 	@scripts/bench.py
 
 perf: tree ## build perf: build/bin/perf

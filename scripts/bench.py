@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Measure the tool on this machine, each figure beside its peer in the same run.
+"""Measure the tool on this machine and the kernel in the VM, each figure beside its peer.
 
-  bench.py [script] [memory] [record] [bound]    (default: all)
+  bench.py [script] [memory] [record] [bound] [kernel]    (default: all)
 """
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def run(command: Command) -> str:
 
 
 def build(name: str, *more: object) -> Path:
-    run(["gcc", "-O2", "-D_GNU_SOURCE", "-o", name, TOP / f"tests/programs/{name}.c", *more])
+    run(["gcc", "-O2", "-o", name, TOP / f"tests/programs/{name}.c", *more])
     return WORK / name
 
 
@@ -72,7 +72,7 @@ def bench_script() -> None:
 
 def bench_memory() -> None:
     engine = "clock track track-lookup model sync payload zone meta format".split()
-    day = build("sync_day", "-I", TOP / "tools/perf", "-I", TOOLS / "include",
+    day = build("sync_day", "-D_GNU_SOURCE", "-I", TOP / "tools/perf", "-I", TOOLS / "include",
                 "-I", TOOLS / "include/uapi", "-I", TOOLS / "arch/x86/include/uapi",
                 *(TOP / f"tools/perf/util/clocks/{name}.c" for name in engine))
     plain, merged, steered = (int(run([day, how])) / 1024 for how in ("plain", "merged", "steered"))
@@ -102,9 +102,25 @@ def bench_bound() -> None:
         row(f"median bound of {name}: --clocks / by default", asked[name], silent[name], "us")
 
 
+def bench_kernel() -> None:
+    program = build("sample_cost", "-isystem", TOP / "build/kernel/usr/include",
+                    "-I", TOP / "tools/testing/selftests/perf_events")
+    (WORK / "vm").mkdir(exist_ok=True)
+
+    def costs(kernel: str) -> dict[str, float]:
+        text = run([TOP / "scripts/vm.sh", "-i", "-c", 1, "-k", kernel, "-d", "vm", "-r", program,
+                    program.name])
+        return {name: float(count) for name, count in map(str.split, text.splitlines())}
+
+    ours, base = costs("ours"), costs("base")
+    row("a sample with no clocks / unpatched", ours["plain"], base["plain"], "ins")
+    row("perf clock and mono_raw / unpatched use_clockid", ours["two"], base["clockid"], "ins")
+    row("all seven clocks / unpatched use_clockid", ours["all"], base["clockid"], "ins")
+
+
 def main() -> None:
     benches = {"script": bench_script, "memory": bench_memory, "record": bench_record,
-               "bound": bench_bound}
+               "bound": bench_bound, "kernel": bench_kernel}
     if not set(sys.argv[1:]) <= set(benches):
         sys.exit(__doc__)
 

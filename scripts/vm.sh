@@ -3,19 +3,22 @@
 # Boot a kernel in QEMU and run a shell command in it, or give a shell.
 #
 #   vm.sh [-k ours|base] [-c CPUS] [-a KERNEL_ARGS] [-d DIR] [-t SECONDS]
-#         [-r PROGRAM]... [-q QEMU_ARG]... [-l LOG] [COMMAND]
+#         [-r PROGRAM]... [-q QEMU_ARG]... [-l LOG] [-i] [COMMAND]
 #
 # The guest sees this machine's files read-only, and works in DIR (default: the
 # current directory), which it can write. With -r it runs from RAM instead, as
 # a suspend needs: it has busybox, the PROGRAMs and a copy of DIR, and what it
 # leaves there is copied back.
 #
+# With -i, each instruction takes the guest exactly 1 ns.
+#
 # The exit status is that of COMMAND; 125 if the kernel hung, warned or crashed.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 variant=ours cpus=2 append="" dir=$PWD limit=600 log="" programs=() qemu_args=()
-while getopts k:c:a:d:t:r:q:l: option; do
+threads=multi
+while getopts k:c:a:d:t:r:q:l:i option; do
 	case $option in
 	k) variant=$OPTARG ;;
 	c) cpus=$OPTARG ;;
@@ -25,6 +28,7 @@ while getopts k:c:a:d:t:r:q:l: option; do
 	r) programs+=("$OPTARG") ;;
 	q) qemu_args+=("$OPTARG") ;;
 	l) log=$OPTARG ;;
+	i) threads=single qemu_args+=(-icount "shift=0,sleep=off") ;;
 	*) die "see the top of $0" ;;
 	esac
 done
@@ -78,7 +82,7 @@ check_console() {
 make_initramfs
 qemu=(
 	qemu-system-x86_64 -nodefaults -display none -no-reboot -m 1G -smp "$cpus"
-	-accel "tcg,thread=multi" -cpu "qemu64,+rdtscp,vendor=GenuineIntel,family=6,model=15"
+	-accel "tcg,thread=$threads" -cpu "qemu64,+rdtscp,vendor=GenuineIntel,family=6,model=15"
 	-kernel "$kernel" -initrd "$work/initramfs"
 	-append "console=ttyS0 loglevel=5 panic=-1 kunit.enable=0 tsc=reliable $append"
 	-virtfs "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"

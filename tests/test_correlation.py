@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Samples that carry only the perf clock, put on the others while those are disturbed."""
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -81,6 +82,9 @@ def test_the_bound_holds_after_the_switch_to_the_hpet(vm_modes):
 def test_info_names_each_break_and_its_size(vm_modes, vm_stock_modes, kernel, mode, cause, step):
     found = breaks_of((vm_modes if kernel == "ours" else vm_stock_modes) / f"{mode}.data", cause)
     assert [round(one["step_ns"] / SECOND) for one in found] == [step]
+    # These two are made to the nanosecond.
+    if mode in ("jump", "tai"):
+        assert abs(found[0]["step_ns"] - step * SECOND) <= found[0]["step_bound_ns"]
 
 
 def test_info_gives_rates(vm_modes):
@@ -97,7 +101,7 @@ def test_info_gives_rates(vm_modes):
     assert clocks["mono_raw"]["worst_bound_ns"] == 2
 
     text = perf("clocks", "info", "-f", vm_modes / "jump.data").stdout
-    assert "realtime +874.0000" in text or "realtime +873.9999" in text
+    assert re.search(r"step +realtime \+87(4\.000|3\.999)\d{6}~\d+\n", text)
 
 
 def test_durations_survive_a_step(vm_modes):

@@ -177,10 +177,13 @@ def test_format_version_1_opens_in_both_byte_orders(tmp_path, order):
         "2026-01-01", "01:00:05.000000", "perf=15.000000000", "realtime=1767225605.000000500~6",
         "tai=77.000000000"]
     assert times_of(tmp_path / "data", tool=base_perf) == [Time(15 * SECOND, 0)]
+    assert perf("clocks", "info", "--points", tmp_path / "data").stdout.splitlines() == [
+        "perf=10.000000000 realtime=1767225600.000000000~1 gap",
+        "perf=20.000000000 realtime=1767225610.000001000~1 line"]
 
 
 @pytest.mark.parametrize("text", [
-    b"15\n", b"\xef\xbb\xbf15.0\r\n", b"\n \n\t15.000000: ", b"15000ms"])
+    b"15\n", b"\xef\xbb\xbf15.0\r\n", b"\n \n\t15.000000: ", b"\r15\r", b"15000ms"])
 def test_convert_takes_input_as_people_save_it(tmp_path, text):
     (tmp_path / "data").write_bytes(written_by_hand("<"))
     result = perf("clocks", "convert", "-i", tmp_path / "data", input=text, text=False)
@@ -188,7 +191,7 @@ def test_convert_takes_input_as_people_save_it(tmp_path, text):
 
 
 @pytest.mark.parametrize("text, message", [
-    (b"15\n15,5\n", b"Line 2 of the input: expected SECONDS.FRACTION"),
+    (b"15\r\n15,5\r\n", b"Line 2 of the input: expected SECONDS.FRACTION"),
     (b"1" * 100000, b"Line 1 of the input: it is too long"),
     ("15\n".encode("utf-16"), b"Line 1 of the input: it is not UTF-8"),
     (b"15000000000000000000\n", b"out of range")])

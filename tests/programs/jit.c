@@ -3,6 +3,7 @@
  * A JIT in miniature, for x86-64. It runs two functions, one after the other, at
  * one address, so only the times in its jitdump can tell them apart.
  */
+#define _GNU_SOURCE
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>

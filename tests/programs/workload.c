@@ -3,6 +3,7 @@
  * workload faults COUNT	take so many page faults
  * workload spin COUNT		compute for so many rounds; print the nanoseconds taken
  */
+#define _GNU_SOURCE
 #include <inttypes.h>
 #include <sys/mman.h>
 

@@ -2,7 +2,7 @@
 /* perf clocks convert: times from one clock of a recording to another. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <linux/string.h>
 #include <subcmd/parse-options.h>
 
 #include "../debug.h"
@@ -80,36 +80,50 @@ static const char *convert(const struct conversion *conversion, const char *text
 	return NULL;
 }
 
+/* Read up to LF, CR LF or CR. Returns what is wrong with the line, or NULL. */
+static const char *read_line(FILE *fp, char *line, bool *after_cr)
+{
+	size_t len = 0;
+	int c = getc_unlocked(fp);
+
+	if (*after_cr && c == '\n')
+		c = getc_unlocked(fp);
+
+	for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(fp)) {
+		if (!c || c >= 0xfe)
+			return "it is not UTF-8 text";
+		if (len == MAX_LINE - 1)
+			return "it is too long for a time";
+		line[len++] = c;
+	}
+
+	line[len] = '\0';
+	*after_cr = c == '\r';
+	return NULL;
+}
+
 static int convert_lines(const struct conversion *conversion, FILE *fp)
 {
-	bool interactive = isatty(fileno(fp));
+	bool after_cr = false;
 	char line[MAX_LINE];
 
-	for (unsigned long number = 1; fgets(line, sizeof(line), fp); number++) {
-		size_t len = strlen(line);
-		const char *error = NULL;
+	for (unsigned long number = 1; !feof(fp); number++) {
+		const char *error = read_line(fp, line, &after_cr);
 		char *text = line;
 
-		if (len == sizeof(line) - 1 && line[len - 1] != '\n')
-			error = "it is too long for a time";
-		else if (!len || (line[len - 1] != '\n' && !feof(fp)) || (u8)*line >= 0xfe)
-			error = "it is not UTF-8 text";
-
-		/* A byte order mark. */
-		if (number == 1 && !strncmp(text, "\xef\xbb\xbf", 3))
-			text += 3;
-		text += strspn(text, " \t");
-		for (len = strlen(text); len && strchr(" \t\r\n", text[len - 1]); len--)
-			text[len - 1] = '\0';
-
-		if (!error && *text)
-			error = convert(conversion, text);
+		if (!error && ferror(fp))
+			error = "it cannot be read";
+		if (!error) {
+			/* A byte order mark. */
+			if (number == 1 && !strncmp(text, "\xef\xbb\xbf", 3))
+				text += 3;
+			text = strim(text);
+			error = *text ? convert(conversion, text) : NULL;
+		}
 		if (error) {
 			pr_err("Line %lu of the input: %s.\n", number, error);
 			return -1;
 		}
-		if (interactive)
-			fflush(stdout);
 	}
 	return 0;
 }

@@ -217,7 +217,8 @@ static void print_text(const struct info *info)
 		       seconds(brk->after->at[AXIS_X]).text, causes(brk).text,
 		       clk__name(brk->track->clock[AXIS_Y]));
 		if (brk->after->causes != PERF_CLOCKS_CAUSE_FREQUENCY)
-			printf(" %s%s s\n", brk->step_ns < 0 ? "" : "+", seconds(brk->step_ns).text);
+			printf(" %s%s~%s\n", brk->step.value < 0 ? "" : "+",
+			       seconds(brk->step.value).text, bound(brk->step.bound, "?").text);
 		else if (brk->has_rate)
 			printf(" %s%s ppm\n", brk->rate_ppb < 0 ? "" : "+", ppm(brk->rate_ppb).text);
 		else
@@ -250,13 +251,13 @@ static void print_json_lists(const struct info *info)
 	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks;
 	     brk++)
 		printf("%s\n    {\"cause\": \"%s\", \"clock\": \"%s\", \"step_ns\": %" PRId64
-		       ", \"rate_change_ppm\": %s, \"at_clock\": \"%s\", \"from_ns\": %" PRId64
-		       ", \"to_ns\": %" PRId64 "}",
+		       ", \"at_clock\": \"%s\", \"from_ns\": %" PRId64 ", \"to_ns\": %" PRId64
+		       ", \"step_bound_ns\": %s, \"rate_change_ppm\": %s}",
 		       brk == info->breaks ? "" : ",", causes(brk).text,
-		       clk__name(brk->track->clock[AXIS_Y]), brk->step_ns,
-		       brk->has_rate ? ppm(brk->rate_ppb).text : "null",
+		       clk__name(brk->track->clock[AXIS_Y]), brk->step.value,
 		       clk__name(brk->track->clock[AXIS_X]), brk->before->at[AXIS_X],
-		       brk->after->at[AXIS_X]);
+		       brk->after->at[AXIS_X], bound(brk->step.bound, "null").text,
+		       brk->has_rate ? ppm(brk->rate_ppb).text : "null");
 	printf("\n  ]\n");
 }
 
@@ -290,14 +291,42 @@ static void print_json(const struct info *info)
 	puts("}");
 }
 
+/* What is left of the sync points after merging, and how each is tied to the one before. */
+static void print_points(const struct info *info)
+{
+	static const char * const links[LINK_NR] = { "gap", "line", "step", "rise", "asleep" };
+
+	for (size_t i = 0; i < info->model->nr_tracks; i++) {
+		const struct clock_track *track = info->model->tracks[i];
+
+		for (const struct clock_knot *knot = track->knots; knot < track->knots + track->nr;
+		     knot++) {
+			u64 error_ns = knot->error_ns == KNOT_ERROR_UNKNOWN ? CLOCK_BOUND_UNKNOWN :
+									      knot->error_ns;
+
+			for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
+				struct clock_time time = { knot->at[axis], axis ? error_ns : 0 };
+				char text[CLOCK_TEXT_MAX];
+
+				*clock_text__time(text, track->clock[axis], time) = '\0';
+				printf("%s=%s ", clk__name(track->clock[axis]), text);
+			}
+			if (track->cpu >= 0)
+				printf("[%03d] ", track->cpu);
+			puts(links[knot->link]);
+		}
+	}
+}
+
 int clocks__info(int argc, const char **argv)
 {
 	static const char * const usage[] = { "perf clocks info [<options>] [<file>]", NULL };
 	struct clock_input input = { };
 	struct info info = { };
-	bool json = false;
+	bool json = false, points = false;
 	const struct option options[] = {
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
+		OPT_BOOLEAN(0, "points", &points, "list the sync points instead"),
 		OPT_CLOCK_INPUT(&input),
 		OPT_END()
 	};
@@ -310,8 +339,12 @@ int clocks__info(int argc, const char **argv)
 		input.data.path = argv[0];
 
 	err = clock_input__load(&input) ?: gather(&info, input.recording);
-	if (!err)
-		(json ? print_json : print_text)(&info);
+	if (!err && points)
+		print_points(&info);
+	else if (!err && json)
+		print_json(&info);
+	else if (!err)
+		print_text(&info);
 
 	free(info.breaks);
 	clock_input__close(&input);

@@ -25,6 +25,17 @@ static s64 step_ns(const struct clock_knot *b)
 	return dy - (s64)min_t(u64, extent(b, AXIS_X), CLOCK_TIME_MAX);
 }
 
+/* Both readings have their error, and the clock ran on between them. */
+static struct clock_time step_of(const struct clock_knot *b)
+{
+	u64 bound = (u64)b[-1].error_ns + b->error_ns + b->slack_ns;
+
+	bound += mul_div_up(extent(b, AXIS_X), b->wander_ppb, NSEC_PER_SEC, CLOCK_TIME_MAX);
+	if (b[-1].error_ns == KNOT_ERROR_UNKNOWN || b->error_ns == KNOT_ERROR_UNKNOWN)
+		bound = CLOCK_BOUND_UNKNOWN;
+	return (struct clock_time) { step_ns(b), bound };
+}
+
 static u64 worst_in_span(const struct clock_knot *b)
 {
 	u64 error_ns = (u64)max(b[-1].error_ns, b->error_ns) + b->slack_ns;
@@ -130,7 +141,7 @@ ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_brea
 
 		for (size_t j = 1; j < track->nr; j++) {
 			const struct clock_knot *b = &track->knots[j];
-			struct clock_break brk = { track, b - 1, b, step_ns(b), false, 0 };
+			struct clock_break brk = { track, b - 1, b, step_of(b), false, 0 };
 			s64 before_ppb, after_ppb;
 
 			if ((!b->causes && b->link != LINK_STEP) || !lists(model, track, b->causes))

@@ -27,7 +27,7 @@ struct clock_break {
 	const struct clock_track *track;
 	const struct clock_knot *before, *after;
 	/* By how much the clock of @track jumped, and its rate changed. */
-	s64 step_ns;
+	struct clock_time step;
 	bool has_rate;
 	s64 rate_ppb;
 };
