@@ -8,12 +8,15 @@
 
 #include "builtin.h"
 #include "util/clocks/command.h"
+#include "util/clocks/events/commands.h"
 #include "util/debug.h"
 
 static const struct {
 	const char *name;
 	int (*run)(int argc, const char **argv);
 } commands[] = {
+	{ "record",	clocks__record },
+	{ "slowest",	clocks__slowest },
 	{ "info",	clocks__info },
 	{ "convert",	clocks__convert },
 	{ "merge",	clocks__merge },

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * slow_server
+ *
+ * Serves short requests on two threads, beside a thread that is always busy,
+ * and logs each to standard output. Three are slow: one computes, one sleeps,
+ * and one waits for a lock that another thread holds.
+ */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MS		1000000LL
+#define NR_ORDINARY	12
+/* The barrier at the end of each keeps its frame on the stack. */
+#define PLANTED		static __attribute__((noipa)) void
+#define KEEP_FRAME()	asm volatile("" ::: "memory")
+
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static sem_t lock_wanted, lock_held, lock_tried;
+static atomic_bool finished;
+
+static int64_t now(clockid_t clock)
+{
+	struct timespec ts;
+
+	clock_gettime(clock, &ts);
+	return ts.tv_sec * 1000 * MS + ts.tv_nsec;
+}
+
+/* A macro, so that the time is spent in the caller. */
+#define BURN(ns)								\
+	for (int64_t end = now(CLOCK_THREAD_CPUTIME_ID) + (ns);			\
+	     now(CLOCK_THREAD_CPUTIME_ID) < end;)				\
+		for (volatile int spin = 0; spin < 100000; spin++)
+
+PLANTED render_page(void)
+{
+	BURN(2 * MS);
+}
+
+PLANTED compute_report(void)
+{
+	BURN(200 * MS);
+}
+
+PLANTED sleep_for_backend(void)
+{
+	usleep(500000);
+	KEEP_FRAME();
+}
+
+PLANTED wait_for_table(void)
+{
+	sem_post(&lock_tried);
+	pthread_mutex_lock(&table_lock);
+	pthread_mutex_unlock(&table_lock);
+	KEEP_FRAME();
+}
+
+PLANTED rebuild_table(void)
+{
+	pthread_mutex_lock(&table_lock);
+	sem_post(&lock_held);
+	sem_wait(&lock_tried);
+	usleep(600000);
+	pthread_mutex_unlock(&table_lock);
+	KEEP_FRAME();
+}
+
+PLANTED background_noise(void)
+{
+	while (!finished)
+		BURN(MS);
+}
+
+static void serve(const char *path, void (*handler)(void))
+{
+	int64_t start_ns, end_ns;
+	char date[32];
+	struct tm tm;
+	time_t second;
+
+	/* Wait for the request. */
+	usleep(2000);
+	start_ns = now(CLOCK_REALTIME);
+	handler();
+	end_ns = now(CLOCK_REALTIME);
+
+	second = end_ns / (1000 * MS);
+	strftime(date, sizeof(date), "%FT%T", gmtime_r(&second, &tm));
+	printf("%s.%06dZ pid=%d tid=%d GET %s duration=%.3fms\n", date,
+	       (int)(end_ns / 1000 % 1000000), getpid(), gettid(), path,
+	       (double)(end_ns - start_ns) / MS);
+}
+
+static void serve_ordinary(void)
+{
+	for (int i = 0; i < NR_ORDINARY; i++)
+		serve("/page", render_page);
+}
+
+static void *first_worker(void *arg)
+{
+	serve_ordinary();
+	serve("/sleep", sleep_for_backend);
+	serve("/compute", compute_report);
+	serve_ordinary();
+	return arg;
+}
+
+static void *second_worker(void *arg)
+{
+	serve_ordinary();
+	sem_post(&lock_wanted);
+	sem_wait(&lock_held);
+	serve("/lock", wait_for_table);
+	serve_ordinary();
+	return arg;
+}
+
+static void *maintainer(void *arg)
+{
+	sem_wait(&lock_wanted);
+	rebuild_table();
+	return arg;
+}
+
+static void *background(void *arg)
+{
+	background_noise();
+	return arg;
+}
+
+static pthread_t start(const char *name, void *(*run)(void *))
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, run, NULL);
+	pthread_setname_np(thread, name);
+	return thread;
+}
+
+int main(void)
+{
+	pthread_t busy, threads[3];
+
+	sem_init(&lock_wanted, 0, 0);
+	sem_init(&lock_held, 0, 0);
+	sem_init(&lock_tried, 0, 0);
+
+	busy = start("background", background);
+	threads[0] = start("worker", first_worker);
+	threads[1] = start("worker", second_worker);
+	threads[2] = start("maintainer", maintainer);
+	for (int i = 0; i < 3; i++)
+		pthread_join(threads[i], NULL);
+
+	finished = 1;
+	pthread_join(busy, NULL);
+	return 0;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The ids that threads have inside their containers. Samples carry the ids of
+ * the recorder's pid namespace, and a containerised program logs its own.
+ *
+ * They are kept in a subtype of PERF_RECORD_EVENT_UPDATE, which an older perf
+ * skips. After the event ID come entries of struct nspid, little-endian.
+ */
+#ifndef __PERF_CLOCKS_EVENTS_NSPIDS_H
+#define __PERF_CLOCKS_EVENTS_NSPIDS_H
+
+#include <sys/types.h>
+#include <linux/types.h>
+
+struct clock_writer;
+struct evlist;
+struct nspids_watch;
+struct perf_session;
+
+/* "NSPIDS" */
+#define PERF_EVENT_UPDATE__NSPIDS	0x4e5350494453ULL
+
+struct nspid {
+	u32 tid;
+	/* Its id in its innermost namespace. */
+	u32 inner_tid;
+	/* The inode of that namespace; 1 if the recorder could not see it. */
+	u64 inode;
+};
+
+/* Returns 0, or less on error. */
+int nspids__write(const struct clock_writer *writer, const struct nspid *ids, size_t nr);
+/* Returns how many there are, or -ENOMEM. The caller frees *@ids. */
+ssize_t nspids__read(struct perf_session *session, struct nspid **ids);
+
+/* Note the threads that are in containers, and each new one. NULL if that cannot be done. */
+struct nspids_watch *nspids_watch__start(struct evlist *evlist,
+					 int (*write)(void *context, void *record, size_t size),
+					 void *context);
+/* Write all that were seen so far. This and the next take NULL. */
+int nspids_watch__end_file(struct nspids_watch *watch);
+void nspids_watch__delete(struct nspids_watch *watch);
+
+#endif /* __PERF_CLOCKS_EVENTS_NSPIDS_H */

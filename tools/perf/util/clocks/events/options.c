@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <subcmd/parse-options.h>
+
+#include "../../debug.h"
+#include "options.h"
+
+int event_logs__parse_path(const struct option *opt, const char *arg, int unset)
+{
+	struct event_logs *logs = opt->value;
+	struct event_log *more;
+
+	if (unset) {
+		event_logs__exit(logs);
+		return 0;
+	}
+
+	for (size_t i = 0; i < logs->nr; i++) {
+		if (!strcmp(arg, "-") && !strcmp(logs->log[i].path, "-")) {
+			pr_err("--events -: standard input can be read only once.\n");
+			return -1;
+		}
+	}
+
+	more = realloc(logs->log, (logs->nr + 1) * sizeof(*more));
+	if (!more)
+		return -1;
+	logs->log = more;
+	logs->log[logs->nr++] = (struct event_log) { arg, logs->defaults };
+	return 0;
+}
+
+static int parse_clock(const char *arg, enum log_clock *clock)
+{
+	if (!log_clock__parse(arg ?: "auto", clock))
+		return 0;
+
+	pr_err("--%s %s: give realtime, mono, mono_raw, boottime, tai or perf.\n", LOG_OPT_CLOCK,
+	       arg);
+	return -1;
+}
+
+static int parse_stamped(const char *arg, enum log_stamped *stamped)
+{
+	if (!arg) {
+		*stamped = LOG_STAMPED_AUTO;
+	} else if (!strcmp(arg, "start")) {
+		*stamped = LOG_STAMPED_START;
+	} else if (!strcmp(arg, "end")) {
+		*stamped = LOG_STAMPED_END;
+	} else {
+		pr_err("--%s %s: give start or end.\n", LOG_OPT_STAMPED, arg);
+		return -1;
+	}
+	return 0;
+}
+
+int event_logs__parse_override(const struct option *opt, const char *arg, int unset)
+{
+	struct event_logs *logs = opt->value;
+	struct log_options *options = logs->nr ? &logs->log[logs->nr - 1].options : &logs->defaults;
+
+	logs->has_overrides = true;
+	if (unset)
+		arg = NULL;
+
+	if (!strcmp(opt->long_name, LOG_OPT_CLOCK))
+		return parse_clock(arg, &options->clock);
+	if (!strcmp(opt->long_name, LOG_OPT_STAMPED))
+		return parse_stamped(arg, &options->stamped);
+
+	if (!strcmp(opt->long_name, LOG_OPT_ZONE))
+		options->zone = arg;
+	else if (!strcmp(opt->long_name, LOG_OPT_PATTERN))
+		options->pattern = arg;
+	else
+		options->duration_unit = arg;
+	return 0;
+}
+
+bool event_logs__check(const struct event_logs *logs)
+{
+	if (logs->nr || !logs->has_overrides)
+		return true;
+
+	pr_err("The --events-* options describe a log. Name it with --events.\n");
+	return false;
+}
+
+void event_logs__exit(struct event_logs *logs)
+{
+	free(logs->log);
+	*logs = (struct event_logs) { };
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <linux/err.h>
+#include <linux/string.h>
+
+#include "../../debug.h"
+#include "../../event.h"
+#include "../../evlist.h"
+#include "../../evsel.h"
+#include "../../sample.h"
+#include "../../session.h"
+#include "pass.h"
+
+/* In common_flags; the kernel's enum trace_flag_type. */
+#define FLAG_HARDIRQ	0x08
+#define FLAG_SOFTIRQ	0x10
+
+int event_pass__open(struct event_pass *pass, const char *path, bool force)
+{
+	struct perf_session *session;
+
+	*pass = (struct event_pass) {
+		.data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = force },
+	};
+	perf_tool__init(&pass->tool, /*ordered_events=*/true);
+	pass->tool.comm = perf_event__process_comm;
+	pass->tool.fork = perf_event__process_fork;
+	pass->tool.ordering_requires_timestamps = true;
+
+	session = perf_session__new(&pass->data, &pass->tool);
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+
+	pass->session = session;
+	if (zstd_init(&session->zstd_data, 0) < 0) {
+		pr_err("%s: out of memory.\n", pass->data.path);
+		return -1;
+	}
+	return 0;
+}
+
+void event_pass__close(struct event_pass *pass)
+{
+	if (!pass->session)
+		return;
+
+	zstd_fini(&pass->session->zstd_data);
+	perf_session__delete(pass->session);
+	pass->session = NULL;
+}
+
+static enum event_role fitting_role(struct evsel *evsel)
+{
+	if (evsel->core.attr.type == PERF_TYPE_TRACEPOINT) {
+		if (strstarts(evsel__name(evsel), "sched:sched_switch"))
+			return ROLE_SWITCH;
+		return strstarts(evsel__name(evsel), "sched:sched_waking") ? ROLE_WAKING :
+									     ROLE_OTHER;
+	}
+	if (evsel__match(evsel, SOFTWARE, SW_CONTEXT_SWITCHES))
+		return ROLE_SWITCH;
+	if (evsel__is_clock(evsel) || strstr(evsel__name(evsel), "cycles"))
+		return ROLE_CPU;
+	return ROLE_OTHER;
+}
+
+enum event_role event_role__of(struct evsel *evsel)
+{
+	enum event_role role = fitting_role(evsel);
+	struct evsel *earlier;
+
+	/* A hybrid CPU has one cycles event for each kind of core. */
+	if (role == ROLE_CPU && evsel__is_hybrid(evsel))
+		return role;
+
+	evlist__for_each_entry(evsel->evlist, earlier) {
+		if (earlier == evsel)
+			break;
+		if (fitting_role(earlier) == role)
+			return ROLE_OTHER;
+	}
+	return role;
+}
+
+#ifdef HAVE_LIBTRACEEVENT
+static u64 field(struct evsel *evsel, struct perf_sample *sample, const char *name)
+{
+	if (!evsel->tp_format || !sample->raw_data)
+		return 0;
+	return strstarts(name, "common_") ? evsel__intval_common(evsel, sample, name) :
+					    evsel__intval(evsel, sample, name);
+}
+#else
+static u64 field(struct evsel *evsel __maybe_unused, struct perf_sample *sample __maybe_unused,
+		 const char *name __maybe_unused)
+{
+	return 0;
+}
+#endif
+
+s32 event_role__woken(struct evsel *evsel, struct perf_sample *sample)
+{
+	return field(evsel, sample, "pid");
+}
+
+s32 event_role__current(struct evsel *evsel, struct perf_sample *sample)
+{
+	return field(evsel, sample, "common_pid");
+}
+
+enum event_context event_role__context(struct evsel *evsel, struct perf_sample *sample)
+{
+	u64 flags = field(evsel, sample, "common_flags");
+
+	return flags & FLAG_HARDIRQ ? CONTEXT_HARDIRQ :
+	       flags & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_THREAD;
+}

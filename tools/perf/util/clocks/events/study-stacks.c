@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The stacks of the chosen requests. Unwinding is slow, so no other sample is unwound. */
+#include <errno.h>
+#include <linux/kernel.h>
+
+#include "../../callchain.h"
+#include "../../debug.h"
+#include "../../env.h"
+#include "../../event.h"
+#include "../../evlist.h"
+#include "../../sample.h"
+#include "../../session.h"
+#include "../../symbol.h"
+#include "study.h"
+
+struct collector {
+	struct perf_tool tool;
+	struct study *study;
+
+	/* The sample at hand, and its stack once that is needed. */
+	struct perf_sample *sample;
+	struct evsel *evsel;
+	struct machine *machine;
+	struct stack stack;
+};
+
+/* NULL: out of memory. */
+static const struct stack *stack_of(struct collector *collector)
+{
+	if (!collector->stack.frames &&
+	    stack__of_sample(&collector->stack, collector->sample, collector->evsel,
+			     collector->machine, collector->study->stack_depth))
+		return NULL;
+	return &collector->stack;
+}
+
+static int add_running(struct collector *collector, const struct timeline *thread)
+{
+	s64 time = collector->sample->time;
+
+	for (struct request *request = thread->priv; request; request = request->next_on_thread) {
+		if (time < request->event.start || time > request->event.end)
+			continue;
+		if (!stack_of(collector) ||
+		    !stack_tally__add(&request->profile->running, &collector->stack, 1))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* How much of @request is in turn @index, if that is a wait. */
+static u64 wait_ns(const struct request *request, size_t index)
+{
+	const struct timeline *thread = request->thread;
+
+	if (index >= thread->nr_turns || thread->turns[index].state != STATE_BLOCKED)
+		return 0;
+	return timeline__overlap(thread, index, request->event.start, request->event.end);
+}
+
+/* The sample comes just before the record that starts the wait. */
+static int add_blocked(struct collector *collector, const struct timeline *thread)
+{
+	size_t index = timeline__turns_before(thread, collector->sample->time);
+
+	/* A thread's first turn starts at its first sample, which may be this one. */
+	if (!index && thread->nr_turns && thread->turns[0].state == STATE_RUNNING)
+		index++;
+
+	for (struct request *request = thread->priv; request; request = request->next_on_thread) {
+		u64 ns = wait_ns(request, index);
+
+		request->waiting_in = NULL;
+		if (!ns)
+			continue;
+		if (stack_of(collector))
+			request->waiting_in = stack_tally__add(&request->profile->blocked,
+							       &collector->stack, ns);
+		if (!request->waiting_in)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int add_waker(struct collector *collector, const struct timeline *thread)
+{
+	struct perf_sample *sample = collector->sample;
+	size_t index = timeline__turns_before(thread, sample->time) - 1;
+
+	for (struct request *request = thread->priv; request; request = request->next_on_thread) {
+		struct waker *waker = request->waiting_in ? &request->waiting_in->waker : NULL;
+
+		if (!waker || wait_ns(request, index) <= waker->wait_ns)
+			continue;
+
+		stack__exit(&waker->stack);
+		if (!stack_of(collector) || stack__copy(&waker->stack, &collector->stack))
+			return -ENOMEM;
+		waker->wait_ns = wait_ns(request, index);
+		waker->context = event_role__context(collector->evsel, sample);
+		waker->tid = sample->tid;
+	}
+	return 0;
+}
+
+static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+			  struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+{
+	struct collector *collector = container_of(tool, struct collector, tool);
+	const struct timelines *timelines = collector->study->timelines;
+	enum event_role role = event_role__of(evsel);
+	const struct timeline *thread;
+	int err;
+
+	if (role == ROLE_WAKING)
+		thread = timelines__find_traced(timelines, event_role__woken(evsel, sample));
+	else
+		thread = timelines__find(timelines, sample->tid);
+	if (!thread || role == ROLE_OTHER)
+		return 0;
+
+	collector->sample = sample;
+	collector->evsel = evsel;
+	collector->machine = machine;
+	if (role == ROLE_CPU)
+		err = add_running(collector, thread);
+	else if (role == ROLE_SWITCH)
+		err = add_blocked(collector, thread);
+	else
+		err = add_waker(collector, thread);
+	stack__exit(&collector->stack);
+	return err;
+}
+
+int study__collect_stacks(struct study *study)
+{
+	struct perf_session *session = study->pass->session;
+	struct collector collector = { .tool = study->pass->tool, .study = study };
+	int err;
+
+	symbol_conf.use_callchain = true;
+	callchain_param.order = ORDER_CALLEE;
+	callchain_param_setup(evlist__combined_sample_type(session->evlist),
+			      perf_env__arch(&session->header.env));
+
+	collector.tool.sample		= process_sample;
+	collector.tool.mmap		= perf_event__process_mmap;
+	collector.tool.mmap2		= perf_event__process_mmap2;
+	collector.tool.exit		= perf_event__process_exit;
+	collector.tool.namespaces	= perf_event__process_namespaces;
+	collector.tool.ksymbol		= perf_event__process_ksymbol;
+
+	session->tool = &collector.tool;
+	err = perf_session__process_events(session);
+	session->tool = &study->pass->tool;
+
+	if (err)
+		pr_err("%s: cannot collect its stacks: %s.\n", session->data->path,
+		       err == -ENOMEM ? "out of memory" : "the file is damaged");
+	return err ? -1 : 0;
+}

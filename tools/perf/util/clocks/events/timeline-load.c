@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Context switches and wake-ups become timelines. */
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/time64.h>
+
+#include "../../../perf.h"
+#include "../../debug.h"
+#include "../../event.h"
+#include "../../evlist.h"
+#include "../../evsel.h"
+#include "../../machine.h"
+#include "../../session.h"
+#include "../../thread.h"
+#include "../recording.h"
+#include "array.h"
+#include "nspids.h"
+#include "pass.h"
+#include "timeline.h"
+
+/* A wake-up this soon before a thread leaves its CPU is for the sleep that follows. */
+#define EARLY_WAKE_NS	(20 * NSEC_PER_USEC)
+
+struct loader {
+	struct event_pass pass;
+	struct timelines *timelines;
+	/* By CPU: the time of its last record. */
+	s64 *cpu_last;
+	/* When the last CPU had its first record. */
+	s64 all_begun;
+};
+
+static struct timeline *findnew(struct timelines *timelines, s32 pid, s32 tid)
+{
+	struct timeline *leader = NULL, *timeline = timelines__find(timelines, tid);
+
+	if (timeline)
+		return timeline;
+	if (pid > 0 && pid != tid) {
+		leader = findnew(timelines, pid, pid);
+		if (!leader)
+			return NULL;
+	}
+
+	timeline = calloc(1, sizeof(*timeline));
+	if (!timeline || hashmap__add(&timelines->by_tid, tid, timeline)) {
+		free(timeline);
+		return NULL;
+	}
+
+	timeline->pid = pid;
+	timeline->tid = tid;
+	if (leader) {
+		timeline->sibling = leader->sibling;
+		leader->sibling = timeline;
+	}
+	return timeline;
+}
+
+static struct turn *last_turn(const struct timeline *timeline)
+{
+	return timeline->nr_turns ? &timeline->turns[timeline->nr_turns - 1] : NULL;
+}
+
+static int add_turn(struct timeline *timeline, s64 time, enum run_state state)
+{
+	struct turn *turns = array__grow(timeline->turns, timeline->nr_turns, sizeof(*turns));
+
+	if (!turns)
+		return -ENOMEM;
+
+	timeline->turns = turns;
+	if (timeline->nr_turns)
+		time = max(time, last_turn(timeline)->time);
+	turns[timeline->nr_turns++] = (struct turn) { time, state };
+	return 0;
+}
+
+static bool has_time(const struct perf_sample *sample)
+{
+	return !clock_time__is_special(sample->time) && sample->time <= CLOCK_TIME_MAX;
+}
+
+/* Note that the thread of @sample is on a CPU. Leaves *@timeline NULL for the idle task. */
+static int see(struct loader *loader, const struct perf_sample *sample, struct timeline **timeline)
+{
+	struct timelines *timelines = loader->timelines;
+	s64 time = sample->time;
+
+	*timeline = NULL;
+	if (!has_time(sample))
+		return 0;
+
+	timelines->first = timelines->first ?: time;
+	timelines->last = max(timelines->last, time);
+	if (sample->cpu < MAX_NR_CPUS) {
+		if (!loader->cpu_last[sample->cpu])
+			loader->all_begun = time;
+		loader->cpu_last[sample->cpu] = time;
+	}
+
+	if ((s32)sample->tid <= 0)
+		return 0;
+	*timeline = findnew(timelines, sample->pid, sample->tid);
+	if (!*timeline)
+		return -ENOMEM;
+
+	(*timeline)->first_seen = (*timeline)->first_seen ?: time;
+	(*timeline)->last_seen = max((*timeline)->last_seen, time);
+	return 0;
+}
+
+static int switch_in(struct timeline *timeline, s64 time)
+{
+	struct turn *last = last_turn(timeline);
+
+	if (last && last->state == STATE_RUNNING)
+		last->state = STATE_UNKNOWN;
+	if (last && last->state == STATE_BLOCKED && timeline->early_wake &&
+	    last->time - timeline->early_wake < EARLY_WAKE_NS)
+		last->state = STATE_RUNNABLE;
+	return add_turn(timeline, time, STATE_RUNNING);
+}
+
+static int switch_out(struct timeline *timeline, s64 time, bool preempted)
+{
+	struct turn *last = last_turn(timeline);
+
+	/* It has been on its CPU since before the recording. */
+	if (!last && add_turn(timeline, timeline->first_seen, STATE_RUNNING))
+		return -ENOMEM;
+	if (last && last->state != STATE_RUNNING)
+		last->state = STATE_UNKNOWN;
+	return add_turn(timeline, time, preempted ? STATE_RUNNABLE : STATE_BLOCKED);
+}
+
+static int process_switch(const struct perf_tool *tool, union perf_event *event,
+			  struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	struct loader *loader = container_of(tool, struct loader, pass.tool);
+	u16 misc = event->header.misc;
+	struct timeline *timeline;
+	int err = see(loader, sample, &timeline);
+
+	if (!timeline)
+		return err;
+	if (misc & PERF_RECORD_MISC_SWITCH_OUT)
+		return switch_out(timeline, sample->time, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	return switch_in(timeline, sample->time);
+}
+
+static int wake(struct timeline *timeline, s64 time)
+{
+	struct turn *last = timeline ? last_turn(timeline) : NULL;
+
+	if (last && last->state == STATE_RUNNING)
+		timeline->early_wake = time;
+	return last && last->state == STATE_BLOCKED ? add_turn(timeline, time, STATE_RUNNABLE) : 0;
+}
+
+static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+			  struct perf_sample *sample, struct evsel *evsel,
+			  struct machine *machine __maybe_unused)
+{
+	struct loader *loader = container_of(tool, struct loader, pass.tool);
+	struct timelines *timelines = loader->timelines;
+	enum event_role role = event_role__of(evsel);
+	struct timeline *timeline;
+	int err = see(loader, sample, &timeline);
+
+	if (err || !has_time(sample))
+		return err;
+
+	if (role == ROLE_SWITCH && timeline && event_role__current(evsel, sample))
+		return hashmap__set(&timelines->by_traced_tid, event_role__current(evsel, sample),
+				    timeline, NULL, NULL);
+	if (role == ROLE_WAKING)
+		return wake(timelines__find_traced(timelines, event_role__woken(evsel, sample)),
+			    sample->time);
+	return 0;
+}
+
+static int process_exit(const struct perf_tool *tool, union perf_event *event,
+			struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	struct loader *loader = container_of(tool, struct loader, pass.tool);
+	struct timeline *timeline = timelines__find(loader->timelines, event->fork.tid);
+
+	if (!timeline || !timeline->nr_turns || !has_time(sample))
+		return 0;
+
+	loader->timelines->last = max_t(s64, loader->timelines->last, sample->time);
+	return add_turn(timeline, sample->time, STATE_UNKNOWN);
+}
+
+static int add_gap(struct timelines *timelines, s64 first, s64 last)
+{
+	struct timeline_gap *gaps = array__grow(timelines->gaps, timelines->nr_gaps, sizeof(*gaps));
+
+	if (!gaps)
+		return -ENOMEM;
+	timelines->gaps = gaps;
+	gaps[timelines->nr_gaps++] = (struct timeline_gap) { first, last };
+	return 0;
+}
+
+/* The loss began after the last record of that CPU. */
+static int process_lost(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+			struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	struct loader *loader = container_of(tool, struct loader, pass.tool);
+	s64 first = sample->cpu < MAX_NR_CPUS ? loader->cpu_last[sample->cpu] : 0;
+
+	return add_gap(loader->timelines, first, has_time(sample) ? sample->time : CLOCK_TIME_MAX);
+}
+
+static int finish_timeline(struct loader *loader, struct timeline *timeline)
+{
+	struct machine *machine = &loader->pass.session->machines.host;
+	struct thread *thread = machine__find_thread(machine, timeline->pid, timeline->tid);
+	struct timelines *timelines = loader->timelines;
+
+	if (thread && thread__comm_set(thread))
+		strlcpy(timeline->comm, thread__comm_str(thread), sizeof(timeline->comm));
+	thread__put(thread);
+
+	/* A waker from outside the recording is seen, but not followed. */
+	return timeline->nr_turns ? add_turn(timeline, timelines->last, STATE_UNKNOWN) : 0;
+}
+
+static int finish(struct loader *loader, const struct nspid *ids, size_t nr_ids)
+{
+	struct timelines *timelines = loader->timelines;
+	struct hashmap *by_tid = &timelines->by_tid;
+	struct hashmap_entry *entry;
+	bool overwrites = false;
+	struct evsel *evsel;
+	size_t bucket;
+
+	evlist__for_each_entry(loader->pass.session->evlist, evsel) {
+		timelines->has_switches |= evsel->core.attr.context_switch;
+		timelines->has_wakings |= event_role__of(evsel) == ROLE_WAKING;
+		timelines->has_switch_samples |= event_role__of(evsel) == ROLE_SWITCH;
+		timelines->has_cpu_samples |= event_role__of(evsel) == ROLE_CPU;
+		overwrites |= evsel->core.attr.write_backward;
+	}
+
+	/* The ring of a busy CPU reaches less far back than that of an idle one. */
+	if (overwrites && add_gap(timelines, 0, loader->all_begun))
+		return -ENOMEM;
+
+	hashmap__for_each_entry(by_tid, entry, bucket) {
+		if (finish_timeline(loader, entry->pvalue))
+			return -ENOMEM;
+	}
+
+	for (size_t i = 0; i < nr_ids; i++) {
+		struct timeline *timeline = timelines__find(timelines, ids[i].tid);
+
+		if (!timeline || timeline->pid_namespace)
+			continue;
+		timeline->pid_namespace = ids[i].inode ?: 1;
+		if (hashmap__append(&timelines->by_inner_tid, ids[i].inner_tid, timeline))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int run(struct loader *loader, const char *path, const struct nspid *ids, size_t nr_ids)
+{
+	struct perf_tool *tool = &loader->pass.tool;
+	bool dumping = dump_trace;
+	int err = event_pass__open(&loader->pass, path, /*force=*/true);
+
+	if (err)
+		return err;
+
+	tool->sample		= process_sample;
+	tool->context_switch	= process_switch;
+	tool->exit		= process_exit;
+	tool->lost		= process_lost;
+	tool->no_warn		= true;
+
+	loader->cpu_last = calloc(MAX_NR_CPUS, sizeof(*loader->cpu_last));
+	if (!loader->cpu_last)
+		return -ENOMEM;
+
+	dump_trace = false;
+	err = perf_session__process_events(loader->pass.session);
+	dump_trace = dumping;
+	return err ?: finish(loader, ids, nr_ids);
+}
+
+static int load(struct perf_session *session, bool always, struct timelines **result)
+{
+	struct loader loader = { };
+	struct nspid *ids;
+	ssize_t nr_ids = nspids__read(session, &ids);
+	int err = -ENOMEM;
+
+	*result = NULL;
+	if (!nr_ids && !always)
+		return 0;
+
+	loader.timelines = nr_ids < 0 ? NULL : calloc(1, sizeof(*loader.timelines));
+	if (loader.timelines) {
+		id_map__init(&loader.timelines->by_tid);
+		id_map__init(&loader.timelines->by_traced_tid);
+		id_map__init(&loader.timelines->by_inner_tid);
+		err = run(&loader, session->data->path, ids, nr_ids);
+	}
+	event_pass__close(&loader.pass);
+	free(loader.cpu_last);
+	free(ids);
+
+	if (!err) {
+		*result = loader.timelines;
+		return 0;
+	}
+	pr_err("%s: cannot follow its threads: %s.\n", session->data->path,
+	       err == -ENOMEM ? "out of memory" : "the file is damaged");
+	timelines__delete(loader.timelines);
+	return -1;
+}
+
+struct timelines *timelines__load(struct perf_session *session)
+{
+	struct timelines *timelines;
+
+	load(session, /*always=*/true, &timelines);
+	return timelines;
+}
+
+int timelines__load_for_ids(struct perf_session *session, struct timelines **timelines)
+{
+	return load(session, /*always=*/false, timelines);
+}
+
+void timelines__delete(struct timelines *timelines)
+{
+	struct hashmap_entry *entry;
+	struct hashmap *by_tid;
+	size_t bucket;
+
+	if (!timelines)
+		return;
+
+	by_tid = &timelines->by_tid;
+	hashmap__for_each_entry(by_tid, entry, bucket) {
+		struct timeline *timeline = entry->pvalue;
+
+		free(timeline->turns);
+		free(timeline);
+	}
+	hashmap__clear(by_tid);
+	hashmap__clear(&timelines->by_traced_tid);
+	hashmap__clear(&timelines->by_inner_tid);
+	free(timelines->gaps);
+	free(timelines);
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_CLOCKS_LOG_OVERLAP_H
+#define __PERF_CLOCKS_LOG_OVERLAP_H
+
+#include "settle.h"
+
+/* Return 0 if the log's @span meets the recording, else -ERANGE with both spans. */
+int log_overlap__check(const struct log_settler *s, const struct log_span *span);
+
+#endif /* __PERF_CLOCKS_LOG_OVERLAP_H */
