@@ -4,20 +4,22 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-packages=() needs_chrony=""
+packages=() needs_chrony="" needs_postgres=""
 for group in "$@"; do
 	case $group in
 	build)
 		packages+=(build-essential git flex bison bc ccache pkg-config procps python3
 			xz-utils libelf-dev libdw-dev libtraceevent-dev libzstd-dev zlib1g-dev
-			liblzma-dev libcap-dev libslang2-dev python3-dev python3-setuptools rsync)
+			liblzma-dev libcap-dev libslang2-dev python3-dev python3-setuptools rsync
+			libjson-c-dev)
 		[ -n "${LINUX:-}" ] || [ -e "$BUILD/linux/.git/origin" ] || packages+=(linux-source-6.12)
 		;;
 	vm) packages+=(qemu-system-x86 busybox-static cpio) ;;
 	test)
 		packages+=(python3-pytest sparse shellcheck flake8 mypy clang libclang-rt-dev
-			gcc-multilib iproute2 util-linux tzdata time libgnutls30 libseccomp2)
-		needs_chrony=1
+			gcc-multilib iproute2 util-linux tzdata time libgnutls30 libseccomp2 strace
+			libpq5 libxml2 libxslt1.1 libreadline-dev)
+		needs_chrony=1 needs_postgres=1
 		;;
 	man) packages+=(asciidoc xmlto docbook-xsl) ;;
 	kernel-deb) packages+=(debhelper libssl-dev kmod cpio dwarves zstd lz4) ;;
@@ -36,7 +38,8 @@ for package in "${packages[@]}"; do
 		missing+=("$package")
 done
 [ ! -e "$BUILD/chrony/usr/sbin/chronyd" ] || needs_chrony=""
-((${#missing[@]})) || [ -n "$needs_chrony" ] || exit 0
+[ ! -d "$BUILD/postgres/usr/lib/postgresql" ] || needs_postgres=""
+((${#missing[@]})) || [ -n "$needs_chrony$needs_postgres" ] || exit 0
 
 sudo=()
 ((${#missing[@]} == 0)) || echo "Installing with apt-get: ${missing[*]}" >&2
@@ -61,5 +64,20 @@ unpack_chrony() {
 	dpkg-deb -x chrony_*.deb .
 }
 
+# Installing PostgreSQL would start a server. The tests start their own.
+unpack_postgres() {
+	local server
+
+	mkdir -p "$BUILD/postgres"
+	cd "$BUILD/postgres"
+	[ "$(id -u)" != 0 ] || apt-get update
+	server=$(apt-cache depends postgresql | sed -n 's/.*Depends: \(postgresql-[0-9]*\)$/\1/p')
+	apt-get download "$server" "${server/-/-client-}"
+	for package in ./*.deb; do
+		dpkg-deb -x "$package" .
+	done
+}
+
 ((${#missing[@]} == 0)) || step packages install_packages
 [ -z "$needs_chrony" ] || step chrony unpack_chrony
+[ -z "$needs_postgres" ] || step postgres unpack_postgres

@@ -112,3 +112,9 @@ def vm_pair(directory):
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(boot, (0, 1), ("server", "client")))
+
+
+@scenario
+def vm_logs(directory):
+    vm(directory, "logs.sh", [PERF, program("clockctl"), program("log_witness"),
+                              program("slow_server", "-pthread")])

@@ -9,8 +9,12 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
-CORPUS = ROOT.parent / "shared/corpus/logs"
+from harness import BUILD, SHARED, TOP, TREE, run
+
+CORPUS = SHARED / "corpus/logs"
+SOURCES = TOP / "tools/perf/util/clocks/log"
+LIBRARIES = ["-DHAVE_ZLIB_SUPPORT", "-DHAVE_LIBJSON_C_SUPPORT", SOURCES / "jsonl.c", "-lz",
+             "-ljson-c"]
 US, MS, S = 10**3, 10**6, 10**9
 
 
@@ -29,18 +33,17 @@ RECORDING = recording(T - 60 * S, T + 60 * S, 7200) + [
     f"--span={clock}:{UPTIME - 60 * S}:{UPTIME + 60 * S}" for clock in ("mono", "boottime", "perf")]
 
 
+def build(compiler, main, name, *flags):
+    out = BUILD / "test" / name
+    run(compiler, "-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
+        "-I", TREE / "tools/include", "-iquote", SOURCES, TOP / "tests" / main, "-o", out,
+        *(path for path in SOURCES.glob("*.c") if path.name != "jsonl.c"), *flags)
+    return out
+
+
 @pytest.fixture(scope="session")
-def log_dump(tmp_path_factory):
-    tree = ROOT / os.environ.get("LINUX_TREE", "build/linux")
-    if not (tree / "tools/include").is_dir():
-        pytest.fail(f"no kernel tree at {tree}; set LINUX_TREE to one")
-    sources = ROOT / "tools/perf/util/clocks/log"
-    program = tmp_path_factory.mktemp("log_dump") / "log_dump"
-    subprocess.run(["gcc", "-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
-                    "-I", tree / "tools/include", "-iquote", sources,
-                    *sorted(sources.glob("*.c")), ROOT / "tests/programs/log_dump.c",
-                    "-lz", "-ljson-c", "-o", program], check=True)
-    return program
+def log_dump():
+    return build("gcc", "programs/log_dump.c", "log_dump", *LIBRARIES)
 
 
 class Reader:
@@ -386,6 +389,25 @@ def test_text_stays_text(read):
         '\\x1b]0;t\\x07 \\u009b \\u202e \\xff "\\ é\\n next\n')
     assert read.entries(log)[0]["text"] == log.decode(errors="replace")
     assert "'\\x1bc'" in read.error("\x1bc")
+
+
+def test_without_the_libraries_it_says_what_is_missing():
+    read = Reader(build("gcc", "programs/log_dump.c", "log_dump_bare"))
+    assert read.times(f"{ISO} a") == [T]
+    assert "built without json-c" in read.error(f'{{"ts":"{ISO}"}}')
+    assert "zcat" in read.error(gzip.compress(CLEAN.encode()))
+
+
+def test_the_fuzz_target_runs_clean(tmp_path):
+    fuzzer = build("clang", "fuzz/log.c", "fuzz_log", "-g", "-fsanitize=fuzzer,address,undefined",
+                   "-fno-sanitize-recover=all", *LIBRARIES)
+    seeds = [CLEAN, JOURNAL, CLF + " 0.250", f"time,dur_ms,tid\n{ISO},1.5,7", "[ 61.000005] x",
+             '88 02:59:35.000000 read(3, "", 3) = 0 <0.000250>', "Oct 27 02:59:35 a b[7]: took 1s"]
+    for number, seed in enumerate(seeds):
+        (tmp_path / str(number)).write_text("@" + seed)
+    (tmp_path / "pattern").write_bytes(b"\xc0%H.%M.%S %*w%{tid} %{duration:us}\n02.59.35 aw7 25")
+    said = run(fuzzer, "-max_total_time=4", "-seed=1", tmp_path, cwd=tmp_path).stderr
+    assert " NEW " in said.replace("\t", " ") and "Done " in said
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="the sample logs in ../shared/corpus are absent")

@@ -39,7 +39,12 @@ int clocks__slowest(int argc, const char **argv)
 	bool json = false;
 	const struct option options[] = {
 		OPT_STRING('i', "input", &path, "file", "input file name"),
-		OPT_EVENT_LOGS(&logs, "a log whose lines have durations; - is standard input"),
+		OPT_EVENTS(&logs, "a log whose lines have durations; - is standard input"),
+		OPT_EVENTS_CLOCK(&logs),
+		OPT_EVENTS_ZONE(&logs),
+		OPT_EVENTS_PATTERN(&logs),
+		OPT_EVENTS_UNIT(&logs),
+		OPT_EVENTS_STAMPED(&logs),
 		OPT_UINTEGER('n', "number", &study.nr_wanted, "how many requests (default: 5)"),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
 		OPT_INTEGER(0, "max-stack", &study.stack_depth,

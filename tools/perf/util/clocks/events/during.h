@@ -18,11 +18,6 @@ struct event_during {
 	size_t nr, allocated;
 };
 
-#define OPT_EVENT_DURING(during)							\
-	OPT_EVENT_LOGS(&(during)->logs, "profile only the spans of this log's lines"),	\
-	OPT_STRING(0, "during", &(during)->pattern, "regex",				\
-		   "with --events: only the lines that match")
-
 /* Read the logs. Returns 0, or -1 after a message. */
 int event_during__open(struct event_during *during, struct perf_session *session);
 void event_during__close(struct event_during *during);

@@ -23,18 +23,21 @@ struct event_logs {
 int event_logs__parse_path(const struct option *opt, const char *arg, int unset);
 int event_logs__parse_override(const struct option *opt, const char *arg, int unset);
 
-#define OPT_EVENT_LOGS(logs, help)							\
-	OPT_CALLBACK(0, "events", logs, "log", help, event_logs__parse_path),		\
-	OPT_CALLBACK(0, LOG_OPT_CLOCK, logs, "clock",					\
-		     "the clock of the log's stamps", event_logs__parse_override),	\
-	OPT_CALLBACK(0, LOG_OPT_ZONE, logs, "zone",					\
-		     "the time zone of the log's stamps", event_logs__parse_override),	\
-	OPT_CALLBACK(0, LOG_OPT_PATTERN, logs, "pattern",				\
-		     "the layout of a line of the log", event_logs__parse_override),	\
-	OPT_CALLBACK(0, LOG_OPT_UNIT, logs, "s|ms|us|ns",				\
-		     "the unit of durations that name none", event_logs__parse_override), \
-	OPT_CALLBACK(0, LOG_OPT_STAMPED, logs, "start|end",				\
-		     "which end of a duration is stamped", event_logs__parse_override)
+#define OPT_EVENTS(logs, help)								\
+	OPT_CALLBACK(0, "events", logs, "log", help, event_logs__parse_path)
+#define OPT_EVENTS_OVERRIDE(logs, name, value, help)					\
+	OPT_CALLBACK(0, name, logs, value, help, event_logs__parse_override)
+
+#define OPT_EVENTS_CLOCK(logs)								\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_CLOCK, "clock", "the clock of the log's stamps")
+#define OPT_EVENTS_ZONE(logs)								\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_ZONE, "zone", "the time zone of the log's stamps")
+#define OPT_EVENTS_PATTERN(logs)							\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_PATTERN, "pattern", "the layout of a line of the log")
+#define OPT_EVENTS_UNIT(logs)								\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_UNIT, "s|ms|us|ns", "the unit of bare durations")
+#define OPT_EVENTS_STAMPED(logs)							\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_STAMPED, "start|end", "which end of a span is stamped")
 
 /* False, with a message, if there are overrides but no log. */
 bool event_logs__check(const struct event_logs *logs);
