@@ -116,5 +116,6 @@ def vm_pair(directory):
 
 @scenario
 def vm_logs(directory):
+    """One CPU: with two, QEMU can run a stale breakpoint of the scheduler's patched code."""
     vm(directory, "logs.sh", [PERF, program("clockctl"), program("log_witness"),
-                              program("slow_server", "-pthread")])
+                              program("slow_server", "-pthread")], "-c", "1")

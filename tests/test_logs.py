@@ -344,9 +344,10 @@ def test_two_containers_with_the_same_pids(in_vm, vm_logs):
 
 
 def test_stock_perf_reads_a_file_with_container_ids(in_vm):
-    args = ["script", "-f", "-i", in_vm("containers").data, "-F", "tid,time,event"]
-    stock = base_perf(*args)
-    assert (stock.stdout, stock.stderr) == (perf(*args).stdout, "")
+    recorded = in_vm("containers")
+    args = ["script", "-f", "-i", recorded.data, "-F", "tid,time,event", *recorded.options]
+    stock, ours = base_perf(*args), perf(*args)
+    assert (stock.stdout, stock.stderr) == (ours.stdout, ours.stderr) and stock.stdout
 
 
 @pytest.mark.parametrize("step_ms", [5000, -5000, -40])

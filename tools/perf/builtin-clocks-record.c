@@ -15,8 +15,8 @@
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
+#include "perf-sys.h"
 #include "util/clocks/events/commands.h"
-#include "util/clocks/host.h"
 #include "util/debug.h"
 #include "util/record.h"
 #include "util/trace-event.h"
@@ -34,6 +34,7 @@ struct request_record {
 	const char *frequency;
 	/* The user has said how to get stacks. */
 	bool has_call_graph;
+	bool has_all_cpus;
 	const char **argv;
 	int argc;
 };
@@ -50,7 +51,7 @@ static bool can_open(u32 type, u64 config, u64 sample_type)
 		.size = sizeof(attr), .type = type, .config = config, .disabled = 1,
 		.sample_type = sample_type,
 	};
-	int fd = clock_host__open_event(&attr, 0, -1);
+	int fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd >= 0)
 		close(fd);
@@ -62,7 +63,8 @@ static bool can_trace_scheduler(void)
 #ifdef HAVE_LIBTRACEEVENT
 	struct tep_event *format = trace_event__tp_format("sched", "sched_waking");
 
-	return !IS_ERR_OR_NULL(format) && can_open(PERF_TYPE_TRACEPOINT, format->id, PERF_SAMPLE_RAW);
+	return !IS_ERR_OR_NULL(format) &&
+	       can_open(PERF_TYPE_TRACEPOINT, format->id, PERF_SAMPLE_RAW);
 #else
 	return false;
 #endif
@@ -86,12 +88,21 @@ static void add_scheduler_events(struct request_record *record)
 		add(record, "-e");
 		add(record, plain ? "sched:sched_waking" :
 				    "sched:sched_waking/call-graph=dwarf,stack-size=2048/");
+		/* Timers, interrupts and other programs wake threads while none of ours runs. */
+		if (!record->has_all_cpus) {
+			add(record, "-e");
+			add(record, "sched:sched_waking/call-graph=fp/");
+			add(record, "--any-task");
+		}
 	} else if (can_open(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 0)) {
 		add(record, "-e");
 		add(record, plain ? "context-switches/period=1/" :
 				    "context-switches/period=1,call-graph=dwarf,stack-size=4096/");
 		pr_warning("[ perf clocks record: tracepoints are not available, so who woke a thread will be missing; run as root for that ]\n");
 	} else {
+		/* perf record's own fallback leaves kernel stacks on, which newer kernels refuse. */
+		add(record, "--all-user");
+		add(record, "--user-callchains");
 		pr_warning("[ perf clocks record: only user space may be sampled, so where a thread blocked and who woke it will be missing; run as root for those ]\n");
 	}
 }
@@ -156,6 +167,7 @@ static int take_own_options(struct request_record *record, int argc, const char 
 		int end = min(i + 1 + (option && !value), argc);
 
 		record->has_call_graph |= strstarts(word, "--call-graph") || !strcmp(word, "-g");
+		record->has_all_cpus |= !strcmp(word, "-a") || !strcmp(word, "--all-cpus");
 		if (option && option->short_name == 'c') {
 			pr_err("%s: that would drop context switches. Set the rate with -F.\n", word);
 			return -1;

@@ -70,7 +70,7 @@ enum event_role event_role__of(struct evsel *evsel)
 	struct evsel *earlier;
 
 	/* A hybrid CPU has one cycles event for each kind of core. */
-	if (role == ROLE_CPU && evsel__is_hybrid(evsel))
+	if (role == ROLE_WAKING || (role == ROLE_CPU && evsel__is_hybrid(evsel)))
 		return role;
 
 	evlist__for_each_entry(evsel->evlist, earlier) {

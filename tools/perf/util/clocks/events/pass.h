@@ -31,7 +31,7 @@ enum event_role {
 int event_pass__open(struct event_pass *pass, const char *path, bool force);
 void event_pass__close(struct event_pass *pass);
 
-/* Only the first event of a recording that fits a role has it. */
+/* Only the first event that fits a role has it, but a wake-up may be sampled twice. */
 enum event_role event_role__of(struct evsel *evsel);
 /* The thread that a ROLE_WAKING sample wakes, and the thread that a tracepoint ran in. */
 s32 event_role__woken(struct evsel *evsel, struct perf_sample *sample);

@@ -29,7 +29,9 @@ void stack__exit(struct stack *stack);
 struct waker {
 	u64 wait_ns;
 	enum event_context context;
-	s32 tid;
+	s32 pid, tid;
+	/* Empty if not known. */
+	char comm[16];
 	struct stack stack;
 };
 

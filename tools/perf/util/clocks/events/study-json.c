@@ -42,16 +42,15 @@ static void print_stack(const struct stack *stack)
 	putchar(']');
 }
 
-static void print_thread(const struct timeline *thread)
+static void print_thread(s32 pid, s32 tid, const char *comm)
 {
-	printf("\"pid\": %d, \"tid\": %d, \"comm\": ", thread->pid, thread->tid);
-	print_string(thread->comm[0] ? thread->comm : NULL);
+	printf("\"pid\": %d, \"tid\": %d, \"comm\": ", pid, tid);
+	print_string(*comm ? comm : NULL);
 }
 
-static void print_waker(const struct study *study, const struct waker *waker)
+static void print_waker(const struct waker *waker)
 {
-	const struct timeline *thread = timelines__find(study->timelines, waker->tid);
-	bool is_interrupt = waker->context == CONTEXT_HARDIRQ || !thread;
+	bool is_interrupt = waker->context == CONTEXT_HARDIRQ || waker->tid <= 0;
 
 	if (!waker->wait_ns) {
 		printf("null");
@@ -62,14 +61,14 @@ static void print_waker(const struct study *study, const struct waker *waker)
 	       is_interrupt ? "interrupt" :
 	       waker->context == CONTEXT_SOFTIRQ ? "softirq" : "thread");
 	if (!is_interrupt && !waker->stack.is_timer) {
-		print_thread(thread);
+		print_thread(waker->pid, waker->tid, waker->comm);
 		printf(", ");
 	}
 	print_stack(&waker->stack);
 	putchar('}');
 }
 
-static void print_stacks(const struct study *study, const struct stack_tally *tally, bool blocked)
+static void print_stacks(const struct stack_tally *tally, bool blocked)
 {
 	print_number(blocked ? "waits" : "samples", true, tally->total_nr);
 	printf(",\n     \"%s_stacks\": [", blocked ? "blocked" : "running");
@@ -83,7 +82,7 @@ static void print_stacks(const struct study *study, const struct stack_tally *ta
 		if (blocked) {
 			print_number("ns", true, count->weight);
 			printf(", \"waker\": ");
-			print_waker(study, &count->waker);
+			print_waker(&count->waker);
 		}
 		putchar('}');
 	}
@@ -137,7 +136,7 @@ static void print_request(const struct study *study, const struct request *reque
 	printf(",\n     \"thread\": ");
 	if (request->thread) {
 		putchar('{');
-		print_thread(request->thread);
+		print_thread(request->thread->pid, request->thread->tid, request->thread->comm);
 		printf(", \"inferred\": %s}", request->thread_is_inferred ? "true" : "false");
 	} else {
 		printf("null");
@@ -149,8 +148,8 @@ static void print_request(const struct study *study, const struct request *reque
 		printf(",%s\"%s_ns\": %" PRIu64, state ? " " : "\n     ", run_state__name(state),
 		       request->profile->ns[state]);
 
-	print_stacks(study, &request->profile->running, /*blocked=*/false);
-	print_stacks(study, &request->profile->blocked, /*blocked=*/true);
+	print_stacks(&request->profile->running, /*blocked=*/false);
+	print_stacks(&request->profile->blocked, /*blocked=*/true);
 	printf(",\n     ");
 	print_notes(request->notes);
 	putchar('}');

@@ -29,6 +29,8 @@ static const struct {
 		"The line names no thread, and several were on a CPU at both of its ends; this one is a guess. Log the tid." },
 	[NOTE_OFF_CPU] = { "off_cpu",
 		"Its thread was not on a CPU at the stamp. If it wrote the line itself, check --events-clock and --events-stamped." },
+	[NOTE_WAKER_UNSEEN] = { "waker_unseen",
+		"Its wake-up is not in the recording, so blocked time may include a wait for a CPU. Record with -a." },
 	[NOTE_COARSE] = { "coarse",
 		"The log is too coarse: its span may be off by over a tenth of its length. Log times and durations with more digits." },
 	[NOTE_FEW_SAMPLES] = { "few_samples",
@@ -122,6 +124,10 @@ static void judge(const struct study *study, struct request *request)
 	else if (request->thread && study->timelines->has_switches &&
 		 profile->ns[STATE_UNKNOWN] > event->span_bound)
 		request->notes |= BIT(NOTE_PARTLY_RECORDED);
+
+	if (study->timelines->has_wakings && profile->blocked.nr &&
+	    profile->ns[STATE_BLOCKED] > duration_ns / 2 && !profile->blocked.counts[0]->waker.wait_ns)
+		request->notes |= BIT(NOTE_WAKER_UNSEEN);
 
 	/* Most of the span may then be that of other requests. */
 	request->state = event->span_bound > duration_ns / 2 ? STATE_UNKNOWN :

@@ -2,15 +2,18 @@
 /* The stacks of the chosen requests. Unwinding is slow, so no other sample is unwound. */
 #include <errno.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "../../callchain.h"
 #include "../../debug.h"
 #include "../../env.h"
 #include "../../event.h"
 #include "../../evlist.h"
+#include "../../machine.h"
 #include "../../sample.h"
 #include "../../session.h"
 #include "../../symbol.h"
+#include "../../thread.h"
 #include "study.h"
 
 struct collector {
@@ -82,23 +85,41 @@ static int add_blocked(struct collector *collector, const struct timeline *threa
 	return 0;
 }
 
+static int set_waker(struct collector *collector, struct waker *waker, u64 ns)
+{
+	struct perf_sample *sample = collector->sample;
+	struct thread *thread = machine__find_thread(collector->machine, sample->pid, sample->tid);
+
+	stack__exit(&waker->stack);
+	*waker = (struct waker) {
+		.wait_ns = ns,
+		.context = event_role__context(collector->evsel, sample),
+		.pid = sample->pid,
+		.tid = sample->tid,
+	};
+	if (thread && thread__comm_set(thread))
+		strlcpy(waker->comm, thread__comm_str(thread), sizeof(waker->comm));
+	thread__put(thread);
+
+	return stack_of(collector) ? stack__copy(&waker->stack, &collector->stack) : -ENOMEM;
+}
+
 static int add_waker(struct collector *collector, const struct timeline *thread)
 {
 	struct perf_sample *sample = collector->sample;
 	size_t index = timeline__turns_before(thread, sample->time) - 1;
+	/* Of two samples of one wake-up, the one with a copy of the stack says more. */
+	bool is_better = sample->user_stack.size && index < thread->nr_turns &&
+			 thread->turns[index].state == STATE_RUNNABLE;
 
 	for (struct request *request = thread->priv; request; request = request->next_on_thread) {
 		struct waker *waker = request->waiting_in ? &request->waiting_in->waker : NULL;
+		u64 ns = wait_ns(request, index - is_better);
 
-		if (!waker || wait_ns(request, index) <= waker->wait_ns)
+		if (!waker || !ns || ns < waker->wait_ns + !is_better)
 			continue;
-
-		stack__exit(&waker->stack);
-		if (!stack_of(collector) || stack__copy(&waker->stack, &collector->stack))
+		if (set_waker(collector, waker, ns))
 			return -ENOMEM;
-		waker->wait_ns = wait_ns(request, index);
-		waker->context = event_role__context(collector->evsel, sample);
-		waker->tid = sample->tid;
 	}
 	return 0;
 }

@@ -56,15 +56,14 @@ static void print_notes(u32 notes, int indent)
 	}
 }
 
-static int print_thread(const struct timeline *thread, s32 tid)
+static int print_thread(const char *comm, s32 tid)
 {
-	const char *comm = thread && thread->comm[0] ? thread->comm : "thread";
-
+	comm = *comm ? comm : "thread";
 	print_name(comm);
 	return strlen(comm) + printf(" %d", tid);
 }
 
-static void print_waker(const struct study *study, const struct waker *waker)
+static void print_waker(const struct waker *waker)
 {
 	int column = printf("%15s  ", "woken by");
 
@@ -78,12 +77,12 @@ static void print_waker(const struct study *study, const struct waker *waker)
 	} else {
 		if (waker->context == CONTEXT_SOFTIRQ)
 			column += printf("a soft interrupt on ");
-		column += print_thread(timelines__find(study->timelines, waker->tid), waker->tid);
+		column += print_thread(waker->comm, waker->tid);
 	}
 	print_frames(&waker->stack, column + printf(": "));
 }
 
-static void print_stacks(const struct study *study, const struct stack_tally *tally, bool blocked)
+static void print_stacks(const struct stack_tally *tally, bool blocked)
 {
 	char text[DURATION_TEXT_MAX];
 
@@ -99,7 +98,7 @@ static void print_stacks(const struct study *study, const struct stack_tally *ta
 
 		print_frames(&count->stack, printf("%15s  ", text));
 		if (count->waker.wait_ns)
-			print_waker(study, &count->waker);
+			print_waker(&count->waker);
 	}
 }
 
@@ -128,7 +127,7 @@ static void print_split(const struct study *study, const struct request *request
 
 		if (tally && (ns >= request__duration_ns(request) / SMALL_PARTS ||
 			      !study->timelines->has_switches))
-			print_stacks(study, tally, state == STATE_BLOCKED);
+			print_stacks(tally, state == STATE_BLOCKED);
 	}
 }
 
@@ -154,7 +153,8 @@ static void print_verdict(const struct study *study, const struct request *reque
 			printf(" (");
 		printf("%s", duration_text(text, request->function_ns));
 		if (study->nr_profiled)
-			printf("; ordinarily %s", duration_text(text, request->ordinary_function_ns));
+			printf("; ordinarily %s",
+			       duration_text(text, request->ordinary_function_ns));
 		putchar(')');
 	}
 	putchar('\n');
@@ -182,7 +182,7 @@ static void print_span(const struct request *request)
 
 	printf("   ");
 	if (request->thread) {
-		print_thread(request->thread, request->thread->tid);
+		print_thread(request->thread->comm, request->thread->tid);
 		printf("%s, ", request->thread_is_inferred ? " (inferred)" : "");
 	}
 

@@ -82,27 +82,31 @@ static bool has_time(const struct perf_sample *sample)
 	return !clock_time__is_special(sample->time) && sample->time <= CLOCK_TIME_MAX;
 }
 
+static void see_time(struct loader *loader, const struct perf_sample *sample)
+{
+	s64 time = sample->time;
+
+	loader->timelines->last = max(loader->timelines->last, time);
+	if (sample->cpu < MAX_NR_CPUS) {
+		if (!loader->cpu_last[sample->cpu])
+			loader->all_begun = time;
+		loader->cpu_last[sample->cpu] = time;
+	}
+}
+
 /* Note that the thread of @sample is on a CPU. Leaves *@timeline NULL for the idle task. */
 static int see(struct loader *loader, const struct perf_sample *sample, struct timeline **timeline)
 {
-	struct timelines *timelines = loader->timelines;
 	s64 time = sample->time;
 
 	*timeline = NULL;
 	if (!has_time(sample))
 		return 0;
 
-	timelines->first = timelines->first ?: time;
-	timelines->last = max(timelines->last, time);
-	if (sample->cpu < MAX_NR_CPUS) {
-		if (!loader->cpu_last[sample->cpu])
-			loader->all_begun = time;
-		loader->cpu_last[sample->cpu] = time;
-	}
-
+	see_time(loader, sample);
 	if ((s32)sample->tid <= 0)
 		return 0;
-	*timeline = findnew(timelines, sample->pid, sample->tid);
+	*timeline = findnew(loader->timelines, sample->pid, sample->tid);
 	if (!*timeline)
 		return -ENOMEM;
 
@@ -145,9 +149,9 @@ static int process_switch(const struct perf_tool *tool, union perf_event *event,
 
 	if (!timeline)
 		return err;
-	if (misc & PERF_RECORD_MISC_SWITCH_OUT)
-		return switch_out(timeline, sample->time, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
-	return switch_in(timeline, sample->time);
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return switch_in(timeline, sample->time);
+	return switch_out(timeline, sample->time, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 }
 
 static int wake(struct timeline *timeline, s64 time)
@@ -167,18 +171,20 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event 
 	struct timelines *timelines = loader->timelines;
 	enum event_role role = event_role__of(evsel);
 	struct timeline *timeline;
-	int err = see(loader, sample, &timeline);
+	int err;
 
-	if (err || !has_time(sample))
-		return err;
+	/* A waker may be from outside the recording, so it gets no timeline for that. */
+	if (role == ROLE_WAKING && has_time(sample)) {
+		see_time(loader, sample);
+		return wake(timelines__find_traced(timelines, event_role__woken(evsel, sample)),
+			    sample->time);
+	}
 
+	err = see(loader, sample, &timeline);
 	if (role == ROLE_SWITCH && timeline && event_role__current(evsel, sample))
 		return hashmap__set(&timelines->by_traced_tid, event_role__current(evsel, sample),
 				    timeline, NULL, NULL);
-	if (role == ROLE_WAKING)
-		return wake(timelines__find_traced(timelines, event_role__woken(evsel, sample)),
-			    sample->time);
-	return 0;
+	return err;
 }
 
 static int process_exit(const struct perf_tool *tool, union perf_event *event,
@@ -225,8 +231,14 @@ static int finish_timeline(struct loader *loader, struct timeline *timeline)
 		strlcpy(timeline->comm, thread__comm_str(thread), sizeof(timeline->comm));
 	thread__put(thread);
 
-	/* A waker from outside the recording is seen, but not followed. */
-	return timeline->nr_turns ? add_turn(timeline, timelines->last, STATE_UNKNOWN) : 0;
+	if (timeline->nr_turns)
+		return add_turn(timeline, timelines->last, STATE_UNKNOWN);
+	if (!timelines->has_switches || !timeline->first_seen)
+		return 0;
+
+	/* It never left its CPU. */
+	return add_turn(timeline, timeline->first_seen, STATE_RUNNING) ?:
+	       add_turn(timeline, timeline->last_seen, STATE_UNKNOWN);
 }
 
 static int finish(struct loader *loader, const struct nspid *ids, size_t nr_ids)

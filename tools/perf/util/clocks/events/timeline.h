@@ -43,7 +43,8 @@ struct timelines {
 	struct hashmap by_tid, by_traced_tid;
 	/* Several containers may have the same id. */
 	struct hashmap by_inner_tid;
-	s64 first, last;
+	/* The end of the recording. */
+	s64 last;
 	struct timeline_gap *gaps;
 	size_t nr_gaps;
 	bool has_switches, has_wakings, has_switch_samples, has_cpu_samples;
