@@ -147,7 +147,7 @@ def test_without_privilege_it_says_what_is_missing(public):
     recorded.log.write_text(done.stdout)
     assert "where a thread blocked and who woke it will be missing" in done.stderr
 
-    assert set(slowest(recorded)["notes"]) == {"no_blocked_stacks", "no_wakers"}
+    assert set(slowest(recorded)["notes"]) >= {"no_blocked_stacks", "no_wakers"}
     requests = planted(recorded)
     assert functions(requests) == {"/compute": "compute_report", "/sleep": None, "/lock": None}
     assert requests["/sleep"]["cause"]["state"] == requests["/lock"]["cause"]["state"] == "blocked"
@@ -166,6 +166,11 @@ def test_a_coarse_log_gets_no_verdict(here, tmp_path):
     request = planted(here, log)["/sleep"]
     assert "coarse" in request["notes"] and request["bound_ns"] >= SECOND // 2
     assert request["cause"] is None or request["duration_ns"] > SECOND
+
+
+def test_short_requests_in_a_millisecond_log_take_in_no_idle_time(here, tmp_path):
+    result = slowest(here, log=rewrite(here, tmp_path / "log", r"\d{3}Z", "Z"))
+    assert result["ordinary"]["blocked_ns"] < MS // 20
 
 
 def test_a_thread_that_was_not_recorded(here, tmp_path):
@@ -325,7 +330,8 @@ def test_planted_requests_on_our_kernel(in_vm):
 
 def test_without_tracepoints_only_the_wakers_are_missing(in_vm):
     check_planted(planted(in_vm("no-tracepoints")))
-    assert list(slowest(in_vm("no-tracepoints"))["notes"]) == ["no_wakers"]
+    notes = slowest(in_vm("no-tracepoints"))["notes"]
+    assert "no_wakers" in notes and "no_blocked_stacks" not in notes
 
 
 def test_two_containers_with_the_same_pids(in_vm, vm_logs):

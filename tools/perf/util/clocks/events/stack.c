@@ -42,7 +42,8 @@ static bool is_scheduler(const struct frame *frame)
 {
 	static const char * const names[] = {
 		"__schedule", "schedule", "perf_trace_", "__traceiter_", "try_to_wake_up",
-		"wake_up_", "__wake_up", "default_wake_function", "autoremove_wake_function", NULL,
+		"wake_up_", "__wake_up", "default_wake_function", "autoremove_wake_function",
+		"ep_autoremove_wake_function", NULL,
 	};
 
 	return !frame->name || starts_with_any(frame->name, names);

@@ -21,6 +21,8 @@ static const struct {
 		"The recording has no wake-ups: wakers are unknown, and blocked time includes the wait for a CPU after one. Run 'perf clocks record' as root." },
 	[NOTE_NO_ORDINARY] = { "no_ordinary",
 		"There are too few requests on known threads to say what is ordinary. Log the fast ones too." },
+	[NOTE_ORDINARY_COARSE] = { "ordinary_coarse",
+		"Ordinary requests are too short for the log's digits, so their split is an estimate." },
 	[NOTE_NOT_RECORDED] = { "not_recorded",
 		"Its thread is not in the recording. Record its process with -p, or all with -a." },
 	[NOTE_NO_THREAD] = { "no_thread",

@@ -8,6 +8,7 @@
 
 #include "../../debug.h"
 #include "study.h"
+#include "units.h"
 
 /* A program reads the clock for the duration and for the stamp this close together. */
 #define SLACK_NS	(50 * NSEC_PER_USEC)
@@ -99,8 +100,23 @@ static void attach(struct request *request, struct request_profile *profile)
 	}
 }
 
+/*
+ * An ordinary request is often shorter than its log's resolution. Left where the
+ * stamp puts it, it would take in the idle time around it.
+ */
+static void fit_to_thread(struct request *request)
+{
+	struct log_event *event = &request->event;
+	s64 shift = timeline__fit(request->thread, event->start, event->end, event->span_bound);
+
+	event->start += shift;
+	event->end += shift;
+}
+
 int study__find_threads(struct study *study)
 {
+	size_t nr_coarse = 0;
+
 	for (size_t i = 0; i < study->nr_slow; i++) {
 		struct request_profile *profile = calloc(1, sizeof(*profile));
 
@@ -119,12 +135,21 @@ int study__find_threads(struct study *study)
 		u64 ns[STATE_NR] = { };
 
 		find_thread(study->timelines, request);
+		if (!request->thread)
+			continue;
+
+		fit_to_thread(request);
 		split(request, ns);
-		if (!request->thread || ns[STATE_UNKNOWN] ||
+		if (ns[STATE_UNKNOWN] ||
 		    timelines__has_gap(study->timelines, request->event.start, request->event.end))
 			continue;
 		attach(request, &study->ordinary_profile);
 		study->nr_profiled++;
+		if (span_is_coarse(request__duration_ns(request), request->event.span_bound))
+			nr_coarse++;
 	}
+
+	if (nr_coarse > study->nr_profiled / 2)
+		study->notes |= BIT(NOTE_ORDINARY_COARSE);
 	return 0;
 }

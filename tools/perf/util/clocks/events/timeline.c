@@ -100,6 +100,40 @@ u64 timeline__distance(const struct timeline *timeline, enum run_state state,
 	return nearest;
 }
 
+/* Narrow @shifts to those that put @time in turn @index, which must be on a CPU. */
+static bool narrow(const struct timeline *timeline, size_t index, s64 time, s64 shifts[2])
+{
+	shifts[0] = max(shifts[0], timeline->turns[index].time - time);
+	shifts[1] = min(shifts[1], end_of(timeline, index) - time);
+	return timeline->turns[index].state == STATE_RUNNING && shifts[0] <= shifts[1];
+}
+
+s64 timeline__fit(const struct timeline *timeline, s64 first, s64 last, u64 bound)
+{
+	s64 limit = min_t(u64, bound, CLOCK_TIME_MAX / 4), best = INT64_MAX;
+	size_t from[2] = {
+		timeline__turns_before(timeline, first - limit),
+		timeline__turns_before(timeline, last - limit),
+	};
+	size_t to[2] = {
+		min(from[0] + NEAR_TURNS, timeline->nr_turns),
+		min(from[1] + NEAR_TURNS, timeline->nr_turns),
+	};
+
+	for (size_t i = from[0] - !!from[0]; i < to[0]; i++) {
+		for (size_t j = from[1] - !!from[1]; j < to[1]; j++) {
+			s64 shifts[2] = { -limit, limit }, shift;
+
+			if (!narrow(timeline, i, first, shifts) || !narrow(timeline, j, last, shifts))
+				continue;
+			shift = clamp((s64)0, shifts[0], shifts[1]);
+			if (clock_distance(shift, 0) < clock_distance(best, 0))
+				best = shift;
+		}
+	}
+	return best == INT64_MAX ? 0 : best;
+}
+
 static u64 distance_from_cpu(const struct timeline *timeline, bool is_process,
 			     struct clock_time time)
 {

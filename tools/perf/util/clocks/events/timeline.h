@@ -85,6 +85,8 @@ void timeline__split(const struct timeline *timeline, s64 first, s64 last, u64 n
 /* How far the bound of @time is from the thread's nearest time in @state; far if none is near. */
 u64 timeline__distance(const struct timeline *timeline, enum run_state state,
 		       struct clock_time time);
+/* The least shift, up to @bound, that has the thread running at @first and at @last; or 0. */
+s64 timeline__fit(const struct timeline *timeline, s64 first, s64 last, u64 bound);
 
 #define TIMELINE_FAR	((u64)CLOCK_TIME_MAX)
 
