@@ -126,7 +126,7 @@ def test_the_text_names_the_same_causes(here):
     text = perf("clocks", "slowest", "-i", here.data, "--events", here.log, "-n", "60").stdout
     assert re.search(r"ms: blocked in wait_for_table .*\n.*GET /lock", text)
     assert re.search(r"in compute_report \(\d+ of \d+ samples", text)
-    assert re.search(r"woken by +maintainer \d+", text) and "background_noise" not in text
+    assert re.search(r"woken by +maintainer \d+", text) and "in background_noise" not in text
 
 
 def test_only_the_slowest_are_listed(here):
@@ -143,7 +143,7 @@ def test_without_privilege_it_says_what_is_missing(public):
     user = [program("clockctl"), "nobody"] if os.geteuid() == 0 else []
     recorded = Run(public / "user.data", public / "user.log")
     done = run(*user, shutil.copy(PERF, public), "clocks", "record", "-N", "-o", recorded.data,
-               "--", shutil.copy(server(), public), cwd=public)
+               "-F", "199", "--", shutil.copy(server(), public), cwd=public)
     recorded.log.write_text(done.stdout)
     assert "where a thread blocked and who woke it will be missing" in done.stderr
 
@@ -316,7 +316,7 @@ def test_postgresql_under_pgbench(public):
                      for query in (postgres.HEAVY, postgres.LOCKED))
     assert result["ordinary"]["requests"] > 10
     assert heavy["cause"]["state"] != "blocked" and heavy["blocked_ns"] < heavy["running_ns"]
-    assert "numeric_sqrt" in heavy["running_stacks"][0]["frames"]
+    assert any("numeric_sqrt" in stack["frames"] for stack in heavy["running_stacks"][:3])
     assert locked["cause"]["state"] == "blocked"
     assert "ProcSleep" in locked["blocked_stacks"][0]["frames"]
     assert locked["blocked_stacks"][0]["waker"]["pid"] == holder

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 	for (long i = 0; i < count; i++) {
 		char date[32];
 		time_t second;
-		int64_t ns;
+		long long ns;
 
 		syscall(SYS_getppid);
 		if (argc > 2 && i == count / 2)
@@ -33,8 +33,8 @@ int main(int argc, char **argv)
 		ns = read_clock(CLOCK_REALTIME);
 		second = ns / SECOND_NS;
 		strftime(date, sizeof(date), "%F %T", gmtime(&second));
-		printf("%s.%06d UTC tid=%d line %ld\n", date, (int)(ns % SECOND_NS / 1000), gettid(),
-		       i);
+		printf("%s.%06d UTC tid=%d line %ld\n", date, (int)(ns % SECOND_NS / 1000),
+		       gettid(), i);
 		usleep(GAP_US);
 	}
 	syscall(SYS_getppid);

@@ -10,22 +10,21 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MS		1000000LL
 #define NR_ORDINARY	12
-/* The barrier at the end of each keeps its frame on the stack. */
-#define PLANTED		static __attribute__((noipa)) void
-#define KEEP_FRAME()	asm volatile("" ::: "memory")
+#define PLANTED		__attribute__((noipa))
+/* It keeps a loop from being dropped, and a last call from becoming a jump. */
+#define BARRIER()	asm volatile("" ::: "memory")
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t lock_wanted, lock_held, lock_tried;
 static atomic_bool finished;
 
-static int64_t now(clockid_t clock)
+static long long now(clockid_t clock)
 {
 	struct timespec ts;
 
@@ -35,45 +34,51 @@ static int64_t now(clockid_t clock)
 
 /* A macro, so that the time is spent in the caller. */
 #define BURN(ns)								\
-	for (int64_t end = now(CLOCK_THREAD_CPUTIME_ID) + (ns);			\
-	     now(CLOCK_THREAD_CPUTIME_ID) < end;)				\
-		for (volatile int spin = 0; spin < 100000; spin++)
+	do {									\
+		long long end = now(CLOCK_THREAD_CPUTIME_ID) + (ns);		\
+										\
+		while (now(CLOCK_THREAD_CPUTIME_ID) < end) {			\
+			for (int spin = 0; spin < 200000; spin++)		\
+				BARRIER();					\
+		}								\
+	} while (0)
 
-PLANTED render_page(void)
+static PLANTED void render_page(void)
 {
 	BURN(2 * MS);
 }
 
-PLANTED compute_report(void)
+static PLANTED void compute_report(void)
 {
 	BURN(200 * MS);
 }
 
-PLANTED sleep_for_backend(void)
+static PLANTED void sleep_for_backend(void)
 {
 	usleep(500000);
-	KEEP_FRAME();
+	BARRIER();
 }
 
-PLANTED wait_for_table(void)
+static PLANTED void wait_for_table(void)
 {
+	BURN(MS);
 	sem_post(&lock_tried);
 	pthread_mutex_lock(&table_lock);
 	pthread_mutex_unlock(&table_lock);
-	KEEP_FRAME();
+	BARRIER();
 }
 
-PLANTED rebuild_table(void)
+static PLANTED void rebuild_table(void)
 {
 	pthread_mutex_lock(&table_lock);
 	sem_post(&lock_held);
 	sem_wait(&lock_tried);
 	usleep(600000);
 	pthread_mutex_unlock(&table_lock);
-	KEEP_FRAME();
+	BARRIER();
 }
 
-PLANTED background_noise(void)
+static PLANTED void background_noise(void)
 {
 	while (!finished)
 		BURN(MS);
@@ -81,7 +86,7 @@ PLANTED background_noise(void)
 
 static void serve(const char *path, void (*handler)(void))
 {
-	int64_t start_ns, end_ns;
+	long long start_ns, end_ns;
 	char date[32];
 	struct tm tm;
 	time_t second;

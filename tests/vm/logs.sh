@@ -25,4 +25,5 @@ requests containers perf clocks record -N -F 199 -o containers.data -- \
 # This user may sample the kernel, but not use tracepoints.
 echo 1 >/proc/sys/kernel/perf_event_paranoid
 chmod 777 .
-requests no-tracepoints clockctl nobody perf clocks record -N -o no-tracepoints.data -- slow_server
+requests no-tracepoints clockctl nobody perf clocks record -N -F 199 -o no-tracepoints.data -- \
+	slow_server

@@ -100,7 +100,7 @@ static void add_scheduler_events(struct request_record *record)
 				    "context-switches/period=1,call-graph=dwarf,stack-size=4096/");
 		pr_warning("[ perf clocks record: tracepoints are not available, so who woke a thread will be missing; run as root for that ]\n");
 	} else {
-		/* perf record's own fallback leaves kernel stacks on, which newer kernels refuse. */
+		/* perf record's fallback keeps kernel stacks, which newer kernels refuse. */
 		add(record, "--all-user");
 		add(record, "--user-callchains");
 		pr_warning("[ perf clocks record: only user space may be sampled, so where a thread blocked and who woke it will be missing; run as root for those ]\n");
@@ -169,7 +169,8 @@ static int take_own_options(struct request_record *record, int argc, const char 
 		record->has_call_graph |= strstarts(word, "--call-graph") || !strcmp(word, "-g");
 		record->has_all_cpus |= !strcmp(word, "-a") || !strcmp(word, "--all-cpus");
 		if (option && option->short_name == 'c') {
-			pr_err("%s: that would drop context switches. Set the rate with -F.\n", word);
+			pr_err("%s: that would drop context switches. Set the rate with -F.\n",
+			       word);
 			return -1;
 		}
 		if (option && option->short_name == 'F') {

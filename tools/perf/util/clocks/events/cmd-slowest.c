@@ -64,7 +64,9 @@ int clocks__slowest(int argc, const char **argv)
 	};
 	int err;
 
-	if (parse_options(argc, argv, options, usage, 0) || !logs.nr)
+	if (parse_options(argc, argv, options, usage, 0))
+		usage_with_options_msg(usage, options, "Unexpected argument '%s'.", argv[0]);
+	if (!logs.nr)
 		usage_with_options_msg(usage, options, "Name the log with --events.");
 	if (!study.nr_wanted || study.nr_wanted > MAX_WANTED) {
 		pr_err("-n %u: it must be from 1 to %d.\n", study.nr_wanted, MAX_WANTED);

@@ -103,8 +103,8 @@ static int summarise(const struct event_during *during, const struct tally *tall
 	char total[DURATION_TEXT_MAX], bound[DURATION_TEXT_MAX];
 
 	if (!tally->nr_spans && tally->nr_without_duration) {
-		pr_err("--events: none of the %" PRIu64 " lines that were chosen has a duration. Log one, or show where it is with --%s.\n",
-		       tally->nr_without_duration, LOG_OPT_PATTERN);
+		pr_err("--events: none of the %llu lines that were chosen has a duration. Log one, or show where it is with --%s.\n",
+		       (unsigned long long)tally->nr_without_duration, LOG_OPT_PATTERN);
 		return -1;
 	}
 	if (!tally->nr_spans) {
@@ -118,8 +118,8 @@ static int summarise(const struct event_during *during, const struct tally *tall
 	if (span_is_coarse(tally->total_ns / tally->nr_spans, tally->worst_bound))
 		pr_warning("That is much for spans of this length. Log times with more digits.\n");
 	if (tally->nr_without_ids)
-		pr_warning("Spans that name no thread, and so take the samples of all: %" PRIu64 ". Log the tid.\n",
-			   tally->nr_without_ids);
+		pr_warning("Spans that name no thread, and so take the samples of all: %llu. Log the tid.\n",
+			   (unsigned long long)tally->nr_without_ids);
 	return 0;
 }
 

@@ -40,7 +40,8 @@ void stack_tally__exit(struct stack_tally *tally)
 
 static struct stack_count *new_count(struct stack_tally *tally, const struct stack *stack)
 {
-	struct stack_count *count, **counts = array__grow(tally->counts, tally->nr, sizeof(*counts));
+	struct stack_count **counts = array__grow(tally->counts, tally->nr, sizeof(*counts));
+	struct stack_count *count;
 
 	if (!counts)
 		return NULL;

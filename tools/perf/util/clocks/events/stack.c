@@ -122,9 +122,11 @@ static int prune(struct frame *frames, int nr, int depth)
 	while (end && !is_own(&frames[end - 1]))
 		end--;
 
-	for (int i = 0; i < (end ?: nr) && kept - nr_kernel < depth; i++) {
+	for (int i = 0; i < (end ?: nr); i++) {
 		const struct frame *frame = &frames[i], *last = kept ? &frames[kept - 1] : NULL;
 
+		if (!frame->in_kernel && kept - nr_kernel == depth)
+			break;
 		if (frame->in_kernel && (is_scheduler(frame) || nr_kernel == KERNEL_FRAMES))
 			continue;
 		if (last && !frame->name && !last->name && frame->dso == last->dso)
@@ -165,7 +167,7 @@ int stack__of_sample(struct stack *stack, struct perf_sample *sample, struct evs
 
 	for (int i = nr; i--;) {
 		stack->is_timer |= frames[i].in_kernel && starts_with_any(frames[i].name, timers);
-		if (is_own(&frames[i]))
+		if (depth && is_own(&frames[i]))
 			own = frames[i];
 	}
 

@@ -53,7 +53,8 @@ bool event_stream__check_session(struct perf_session *session)
 		return false;
 	}
 	if (!(evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_TIME)) {
-		pr_err("%s: its samples have no times to match a log with. Record with -T.\n", path);
+		pr_err("%s: its samples have no times to match a log with. Record with -T.\n",
+		       path);
 		return false;
 	}
 	return perf_session__clocks(session);
@@ -182,8 +183,8 @@ static int fill_queue(struct event_stream *stream, struct pending *one)
 		queue[stream->nr_queued++] = *one;
 		bytes += one->entry.text_len;
 
-		ret = one->places.nr > 1 && stream->nr_queued < QUEUE_ENTRIES && bytes < QUEUE_BYTES;
-		if (ret)
+		ret = 0;
+		if (one->places.nr > 1 && stream->nr_queued < QUEUE_ENTRIES && bytes < QUEUE_BYTES)
 			ret = read_one(stream, one);
 	} while (ret > 0);
 
@@ -318,8 +319,8 @@ void event_stream__close(struct event_stream *stream)
 		pr_warning("%s: entries outside the recording, left out: %" PRIu64 "\n",
 			   stream->path, stream->nr_outside);
 	if (stream->nr_ambiguous)
-		pr_warning("%s: entries at a time that the clock showed twice, with a bound that covers both: %" PRIu64 "\n",
-			   stream->path, stream->nr_ambiguous);
+		pr_warning("%s: entries at a time that the clock showed twice, with a bound that covers both: %llu\n",
+			   stream->path, (unsigned long long)stream->nr_ambiguous);
 
 	clear_queue(stream);
 	free(stream->queue);

@@ -11,36 +11,66 @@
 static const struct {
 	const char *name, *text;
 } notes[NOTE_NR] = {
-	[NOTE_NO_SWITCHES] = { "no_switches",
-		"The recording has no context switches, so time cannot be split. Record with 'perf clocks record'." },
-	[NOTE_NO_CPU_SAMPLES] = { "no_cpu_samples",
-		"The recording has no cpu-clock or cycles samples. Record with 'perf clocks record'." },
-	[NOTE_NO_BLOCKED_STACKS] = { "no_blocked_stacks",
-		"The recording has no stacks of waits. Run 'perf clocks record' as root, or with kernel.perf_event_paranoid at 1." },
-	[NOTE_NO_WAKERS] = { "no_wakers",
-		"The recording has no wake-ups: wakers are unknown, and blocked time includes the wait for a CPU after one. Run 'perf clocks record' as root." },
-	[NOTE_NO_ORDINARY] = { "no_ordinary",
-		"There are too few requests on known threads to say what is ordinary. Log the fast ones too." },
-	[NOTE_ORDINARY_COARSE] = { "ordinary_coarse",
-		"Ordinary requests are too short for the log's digits, so their split is an estimate." },
-	[NOTE_NOT_RECORDED] = { "not_recorded",
-		"Its thread is not in the recording. Record its process with -p, or all with -a." },
-	[NOTE_NO_THREAD] = { "no_thread",
-		"The line names no thread, and none was on a CPU at both of its ends. Log the tid." },
-	[NOTE_THREAD_GUESSED] = { "thread_guessed",
-		"The line names no thread, and several were on a CPU at both of its ends; this one is a guess. Log the tid." },
-	[NOTE_OFF_CPU] = { "off_cpu",
-		"Its thread was not on a CPU at the stamp. If it wrote the line itself, check --events-clock and --events-stamped." },
-	[NOTE_WAKER_UNSEEN] = { "waker_unseen",
-		"Its wake-up is not in the recording, so blocked time may include a wait for a CPU. Record with -a." },
-	[NOTE_COARSE] = { "coarse",
-		"The log is too coarse: its span may be off by over a tenth of its length. Log times and durations with more digits." },
-	[NOTE_FEW_SAMPLES] = { "few_samples",
-		"There are too few samples to be sure of the function. Record with a higher -F." },
-	[NOTE_PARTLY_RECORDED] = { "partly_recorded",
-		"Part of it is not in the recording. Start recording earlier, or stop later." },
-	[NOTE_LOST] = { "lost",
-		"Records from that time were lost or overwritten. Record with a larger -m, or with --call-graph fp." },
+	[NOTE_NO_SWITCHES] = {
+		"no_switches",
+		"The recording has no context switches, so time cannot be split. Record with 'perf clocks record'.",
+	},
+	[NOTE_NO_CPU_SAMPLES] = {
+		"no_cpu_samples",
+		"The recording has no cpu-clock or cycles samples. Record with 'perf clocks record'.",
+	},
+	[NOTE_NO_BLOCKED_STACKS] = {
+		"no_blocked_stacks",
+		"The recording has no stacks of waits. Run 'perf clocks record' as root, or with kernel.perf_event_paranoid at 1.",
+	},
+	[NOTE_NO_WAKERS] = {
+		"no_wakers",
+		"The recording has no wake-ups: wakers are unknown, and blocked time includes the wait for a CPU after one. Run 'perf clocks record' as root.",
+	},
+	[NOTE_NO_ORDINARY] = {
+		"no_ordinary",
+		"There are too few requests on known threads to say what is ordinary. Log the fast ones too.",
+	},
+	[NOTE_ORDINARY_COARSE] = {
+		"ordinary_coarse",
+		"Ordinary requests are too short for the log's digits, so their split is an estimate.",
+	},
+	[NOTE_NOT_RECORDED] = {
+		"not_recorded",
+		"Its thread is not in the recording. Record its process with -p, or all with -a.",
+	},
+	[NOTE_NO_THREAD] = {
+		"no_thread",
+		"The line names no thread, and none was on a CPU at both of its ends. Log the tid.",
+	},
+	[NOTE_THREAD_GUESSED] = {
+		"thread_guessed",
+		"The line names no thread, and several were on a CPU at both of its ends; this one is a guess. Log the tid.",
+	},
+	[NOTE_OFF_CPU] = {
+		"off_cpu",
+		"Its thread was not on a CPU at the stamp. If it wrote the line itself, check --events-clock and --events-stamped.",
+	},
+	[NOTE_WAKER_UNSEEN] = {
+		"waker_unseen",
+		"Its wake-up is not in the recording, so blocked time may include a wait for a CPU. Record with -a.",
+	},
+	[NOTE_COARSE] = {
+		"coarse",
+		"The log is too coarse: its span may be off by over a tenth of its length. Log times and durations with more digits.",
+	},
+	[NOTE_FEW_SAMPLES] = {
+		"few_samples",
+		"There are too few samples to be sure of the function. Record with a higher -F.",
+	},
+	[NOTE_PARTLY_RECORDED] = {
+		"partly_recorded",
+		"Part of it is not in the recording. Start recording earlier, or stop later.",
+	},
+	[NOTE_LOST] = {
+		"lost",
+		"Records from that time were lost or overwritten. Record with a larger -m, or with --call-graph fp.",
+	},
 };
 
 const char *study_note__name(enum study_note note)
@@ -128,7 +158,8 @@ static void judge(const struct study *study, struct request *request)
 		request->notes |= BIT(NOTE_PARTLY_RECORDED);
 
 	if (study->timelines->has_wakings && profile->blocked.nr &&
-	    profile->ns[STATE_BLOCKED] > duration_ns / 2 && !profile->blocked.counts[0]->waker.wait_ns)
+	    profile->ns[STATE_BLOCKED] > duration_ns / 2 &&
+	    !profile->blocked.counts[0]->waker.wait_ns)
 		request->notes |= BIT(NOTE_WAKER_UNSEEN);
 
 	/* Most of the span may then be that of other requests. */

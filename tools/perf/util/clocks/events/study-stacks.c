@@ -2,7 +2,6 @@
 /* The stacks of the chosen requests. Unwinding is slow, so no other sample is unwound. */
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 
 #include "../../callchain.h"
 #include "../../debug.h"
@@ -30,9 +29,17 @@ struct collector {
 /* NULL: out of memory. */
 static const struct stack *stack_of(struct collector *collector)
 {
-	if (!collector->stack.frames &&
-	    stack__of_sample(&collector->stack, collector->sample, collector->evsel,
-			     collector->machine, collector->study->stack_depth))
+	struct perf_sample *sample = collector->sample;
+	int depth = collector->study->stack_depth;
+
+	if (collector->stack.frames)
+		return &collector->stack;
+
+	/* The thread that an interrupt happened to hit has no part in it. */
+	if (event_role__context(collector->evsel, sample) == CONTEXT_HARDIRQ)
+		depth = 0;
+	if (stack__of_sample(&collector->stack, sample, collector->evsel, collector->machine,
+			     depth))
 		return NULL;
 	return &collector->stack;
 }
@@ -98,7 +105,7 @@ static int set_waker(struct collector *collector, struct waker *waker, u64 ns)
 		.tid = sample->tid,
 	};
 	if (thread && thread__comm_set(thread))
-		strlcpy(waker->comm, thread__comm_str(thread), sizeof(waker->comm));
+		scnprintf(waker->comm, sizeof(waker->comm), "%s", thread__comm_str(thread));
 	thread__put(thread);
 
 	return stack_of(collector) ? stack__copy(&waker->stack, &collector->stack) : -ENOMEM;

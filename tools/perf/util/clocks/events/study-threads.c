@@ -23,14 +23,16 @@ static bool runs_at(const struct timeline *thread, const struct request *request
 	return !timeline__distance(thread, STATE_RUNNING, edge(request, time));
 }
 
-static u64 distance_from_wait(const struct timeline *thread, s64 time)
+static u64 distance_of_ends(const struct timeline *thread, enum run_state state,
+			    const struct log_event *event, u64 bound)
 {
-	return timeline__distance(thread, STATE_BLOCKED, (struct clock_time) { time, 0 });
+	return timeline__distance(thread, state, (struct clock_time) { event->start, bound }) +
+	       timeline__distance(thread, state, (struct clock_time) { event->end, bound });
 }
 
 /*
  * The thread of a request reads the clock at both ends, so it is on a CPU at both.
- * Of several such, take the one that waits just before and just after.
+ * Of several such, take the closest fit, then the one that waits nearest to the ends.
  */
 static void infer_thread(const struct timelines *timelines, struct request *request)
 {
@@ -38,22 +40,24 @@ static void infer_thread(const struct timelines *timelines, struct request *requ
 	const struct log_event *event = &request->event;
 	struct hashmap_entry *entry;
 	size_t bucket, nr_fitting = 0;
-	u64 best = UINT64_MAX;
+	u64 best_miss = UINT64_MAX, best_wait = UINT64_MAX;
 
 	hashmap__for_each_entry(by_tid, entry, bucket) {
 		struct timeline *thread = entry->pvalue;
-		u64 score;
+		u64 miss, wait;
 
 		if ((event->pid > 0 && thread->pid != event->pid) ||
 		    (timelines->has_switches && !thread->nr_turns) ||
-		    !runs_at(thread, request, event->start) || !runs_at(thread, request, event->end))
+		    !runs_at(thread, request, event->start) ||
+		    !runs_at(thread, request, event->end))
 			continue;
 
 		nr_fitting++;
-		score = distance_from_wait(thread, event->start) +
-			distance_from_wait(thread, event->end);
-		if (score < best) {
-			best = score;
+		miss = distance_of_ends(thread, STATE_RUNNING, event, event->span_bound);
+		wait = distance_of_ends(thread, STATE_BLOCKED, event, 0);
+		if (miss < best_miss || (miss == best_miss && wait < best_wait)) {
+			best_miss = miss;
+			best_wait = wait;
 			request->thread = thread;
 		}
 	}

@@ -2,7 +2,6 @@
 /* Context switches and wake-ups become timelines. */
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "../../../perf.h"
@@ -228,7 +227,7 @@ static int finish_timeline(struct loader *loader, struct timeline *timeline)
 	struct timelines *timelines = loader->timelines;
 
 	if (thread && thread__comm_set(thread))
-		strlcpy(timeline->comm, thread__comm_str(thread), sizeof(timeline->comm));
+		scnprintf(timeline->comm, sizeof(timeline->comm), "%s", thread__comm_str(thread));
 	thread__put(thread);
 
 	if (timeline->nr_turns)

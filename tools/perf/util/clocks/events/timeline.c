@@ -124,7 +124,8 @@ s64 timeline__fit(const struct timeline *timeline, s64 first, s64 last, u64 boun
 		for (size_t j = from[1] - !!from[1]; j < to[1]; j++) {
 			s64 shifts[2] = { -limit, limit }, shift;
 
-			if (!narrow(timeline, i, first, shifts) || !narrow(timeline, j, last, shifts))
+			if (!narrow(timeline, i, first, shifts) ||
+			    !narrow(timeline, j, last, shifts))
 				continue;
 			shift = clamp((s64)0, shifts[0], shifts[1]);
 			if (clock_distance(shift, 0) < clock_distance(best, 0))

@@ -75,7 +75,7 @@ static void format_time(const struct clock_view *view, struct clock_time time, c
 
 	if (view->name) {
 		if (!clock_recording__time(view->recording, time.value, -1, view->clk, &moved)) {
-			strcpy(out, "?");
+			scnprintf(out, CLOCK_TEXT_MAX, "?");
 			return;
 		}
 		time.value = moved.value;
