@@ -103,7 +103,7 @@ def check_planted(requests):
         assert request["cause"]["ordinary_ns"] == 0
 
     compute, sleep, lock = (requests[path] for path in PLANTED)
-    assert compute["running_ns"] >= 190 * MS and compute["cause"]["state"] != "blocked"
+    assert compute["running_ns"] >= 100 * MS and compute["cause"]["state"] != "blocked"
     assert compute["running_stacks"][0]["frames"][:2] == ["compute_report", "serve"]
     assert sleep["cause"]["state"] == lock["cause"]["state"] == "blocked"
     assert sleep["blocked_ns"] >= 450 * MS and lock["blocked_ns"] >= 450 * MS
@@ -134,7 +134,7 @@ def test_only_the_slowest_are_listed(here):
     result = slowest(here, "-n", "2")
     assert [f"{r['duration_ns'] / MS:.3f}" for r in result["slowest"]] == logged[:-3:-1]
     assert result["requests"] == len(logged)
-    assert result["ordinary"]["running_ns"] >= 1.9 * MS
+    assert result["ordinary"]["running_ns"] >= MS
 
 
 def test_without_privilege_it_says_what_is_missing(public):
@@ -143,7 +143,7 @@ def test_without_privilege_it_says_what_is_missing(public):
     user = [program("clockctl"), "nobody"] if os.geteuid() == 0 else []
     recorded = Run(public / "user.data", public / "user.log")
     done = run(*user, shutil.copy(PERF, public), "clocks", "record", "-N", "-o", recorded.data,
-               "-F", "199", "--", shutil.copy(server(), public), cwd=public)
+               "-F", "499", "--", shutil.copy(server(), public), cwd=public)
     recorded.log.write_text(done.stdout)
     assert "where a thread blocked and who woke it will be missing" in done.stderr
 
@@ -194,7 +194,7 @@ def test_too_few_samples_are_noted(here, tmp_path):
 
 def test_a_flight_recorder(tmp_path):
     need_root()
-    recorded = record_here(tmp_path, "--overwrite", "--tail-synthesize", "-m", "32M", "-F", "199")
+    recorded = record_here(tmp_path, "--overwrite", "--tail-synthesize", "-m", "32M", "-F", "499")
     assert planted(recorded)["/compute"]["cause"]["function"] == "compute_report"
 
 

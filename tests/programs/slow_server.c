@@ -16,7 +16,6 @@
 
 #define MS		1000000LL
 #define NR_ORDINARY	12
-#define PLANTED		__attribute__((noipa))
 /* It keeps a loop from being dropped, and a last call from becoming a jump. */
 #define BARRIER()	asm volatile("" ::: "memory")
 
@@ -43,23 +42,23 @@ static long long now(clockid_t clock)
 		}								\
 	} while (0)
 
-static PLANTED void render_page(void)
+static __attribute__((noipa)) void render_page(void)
 {
 	BURN(2 * MS);
 }
 
-static PLANTED void compute_report(void)
+static __attribute__((noipa)) void compute_report(void)
 {
 	BURN(200 * MS);
 }
 
-static PLANTED void sleep_for_backend(void)
+static __attribute__((noipa)) void sleep_for_backend(void)
 {
 	usleep(500000);
 	BARRIER();
 }
 
-static PLANTED void wait_for_table(void)
+static __attribute__((noipa)) void wait_for_table(void)
 {
 	BURN(MS);
 	sem_post(&lock_tried);
@@ -68,7 +67,7 @@ static PLANTED void wait_for_table(void)
 	BARRIER();
 }
 
-static PLANTED void rebuild_table(void)
+static __attribute__((noipa)) void rebuild_table(void)
 {
 	pthread_mutex_lock(&table_lock);
 	sem_post(&lock_held);
@@ -78,7 +77,7 @@ static PLANTED void rebuild_table(void)
 	BARRIER();
 }
 
-static PLANTED void background_noise(void)
+static __attribute__((noipa)) void background_noise(void)
 {
 	while (!finished)
 		BURN(MS);

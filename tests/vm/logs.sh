@@ -19,11 +19,11 @@ cp /proc/kallsyms kallsyms
 requests server spread perf clocks record -N -o server.data -- slow_server
 
 # Both containers number their threads alike.
-requests containers perf clocks record -N -F 199 -o containers.data -- \
+requests containers perf clocks record -N -F 499 -o containers.data -- \
 	sh -c 'unshare -pf slow_server >other.log & sleep 0.3; unshare -pf slow_server; wait'
 
 # This user may sample the kernel, but not use tracepoints.
 echo 1 >/proc/sys/kernel/perf_event_paranoid
 chmod 777 .
-requests no-tracepoints clockctl nobody perf clocks record -N -F 199 -o no-tracepoints.data -- \
+requests no-tracepoints clockctl nobody perf clocks record -N -F 499 -o no-tracepoints.data -- \
 	slow_server
