@@ -17,7 +17,7 @@
 #define MS		1000000LL
 #define NR_ORDINARY	12
 /* It keeps a loop from being dropped, and a last call from becoming a jump. */
-#define BARRIER()	asm volatile("" ::: "memory")
+#define BARRIER()	atomic_signal_fence(memory_order_seq_cst)
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t lock_wanted, lock_held, lock_tried;
