@@ -26,6 +26,7 @@ lint: kernel series ## run only the linters
 
 bench: kernel perf base ## measure cost and bounds beside the unpatched base
 	@scripts/bench.py
+	@scripts/bench-logs.py
 
 perf: tree ## build perf: build/bin/perf
 	@scripts/perf.sh ours

@@ -62,7 +62,7 @@ def bench_script() -> None:
     for millions, rounds in ((1, 9), (10, 3)):
         run([PERF, *RECORD, "--clocks", "-e", "page-faults:u", "-c", 1, "--", workload, "faults",
              millions * 10**6])
-        moved, plain, base = map(min, in_turns(rounds, wall_seconds, [
+        moved, plain, base = (min(times) for times in in_turns(rounds, wall_seconds, [
             [PERF, "script", "-i", "perf.data", "--clock", "realtime"],
             [PERF, "script", "-i", "perf.data"], [BASE_PERF, "script", "-i", "perf.data"]]))
         row(f"script --clock realtime / script, {millions} M samples", moved, plain, "s")
@@ -109,7 +109,7 @@ def bench_kernel() -> None:
 
     def costs(kernel: str) -> dict[str, float]:
         text = run([TOP / "scripts/vm.sh", "-i", "-c", 1, "-k", kernel, "-d", "vm", "-r", program,
-                    program.name])
+                    "-a", "lockdep.prove_locking=0", program.name])
         return {name: float(count) for name, count in map(str.split, text.splitlines())}
 
     ours, base = costs("ours"), costs("base")

@@ -55,7 +55,9 @@ def test_checkpatch_on_the_series():
 
 
 def test_checkpatch_on_the_test_programs():
-    assert checkpatch([TOP / path for path in ours("tests/*.[ch]")], "--file") == []
+    # They are ordinary programs, with the types of <stdint.h>.
+    assert checkpatch([TOP / path for path in ours("tests/*.[ch]")], "--file",
+                      "--ignore", "PREFER_KERNEL_TYPES") == []
 
 
 def test_sparse_and_w1_on_our_kernel_files():

@@ -105,7 +105,8 @@ int main(int argc, char **argv)
 
 	for (struct call *call = calls; call < calls + count; call++) {
 		for (int i = 0; i < NR_CLOCKS; i++)
-			printf("%s%" PRId64 " %" PRId64, i ? " " : "", call->before[i], call->after[i]);
+			printf("%s%" PRId64 " %" PRId64, i ? " " : "", call->before[i],
+			       call->after[i]);
 		putchar('\n');
 	}
 	return 0;

@@ -166,19 +166,19 @@ static void print_source(const struct info *info)
 	putchar('\n');
 
 	if (!strcmp(info->source, "stock"))
-		printf("assumes:     no slew above %d ppm starts and ends between two sync points\n",
+		printf("assumes:     no slew above %d ppm comes and goes between two points\n",
 		       STOCK_SLEW_PPB / 1000);
 	if (info->recording->has_reference)
-		printf("assumes:     no step, no suspend, and drift below %d ppm from the reference point\n",
+		printf("assumes:     no step, no suspend, and drift below %d ppm\n",
 		       REFERENCE_DRIFT_PPB / 1000);
 	if (!strcmp(info->source, "none"))
 		puts("hint:        record with 'perf record --clocks', or give --clock-ref");
 
 	if (meta->nr_lost_points || meta->nr_missed_breaks || info->recording->nr_damaged)
-		printf("lost:        %" PRId64 " sync points, %" PRId64 " breaks, %u damaged records\n",
+		printf("lost:        %" PRId64 " points, %" PRId64 " breaks, %u damaged records\n",
 		       meta->nr_lost_points, meta->nr_missed_breaks, info->recording->nr_damaged);
 	if (meta->source[0] && !meta->complete)
-		puts("incomplete:  the last sync points are missing, so the last times are unknown");
+		puts("incomplete:  the last sync points are missing: the last times are unknown");
 }
 
 static void print_text(const struct info *info)
@@ -220,7 +220,8 @@ static void print_text(const struct info *info)
 			printf(" %s%s~%s\n", brk->step.value < 0 ? "" : "+",
 			       seconds(brk->step.value).text, bound(brk->step.bound, "?").text);
 		else if (brk->has_rate)
-			printf(" %s%s ppm\n", brk->rate_ppb < 0 ? "" : "+", ppm(brk->rate_ppb).text);
+			printf(" %s%s ppm\n", brk->rate_ppb < 0 ? "" : "+",
+			       ppm(brk->rate_ppb).text);
 		else
 			puts(" ? ppm");
 	}
@@ -235,14 +236,15 @@ static void print_json_lists(const struct info *info)
 		struct clock_summary summary;
 
 		summarise(info, clk, &summary);
-		printf("%s\n    {\"name\": \"%s\", \"worst_bound_ns\": %s, \"worst_bound_at_breaks_ns\": %s, \"gaps\": %zu",
-		       separator, clk__name(clk), bound(summary.worst_line_ns, "null").text,
+		printf("%s\n    {\"name\": \"%s\", \"worst_bound_ns\": %s", separator,
+		       clk__name(clk), bound(summary.worst_line_ns, "null").text);
+		printf(", \"worst_bound_at_breaks_ns\": %s, \"gaps\": %zu",
 		       bound(summary.worst_ns, "null").text, summary.nr_gaps);
 		if (summary.hz)
 			printf(", \"hz\": %" PRIu64, summary.hz);
 		else if (summary.against != CLK_NONE)
-			printf(", \"drift_ppm\": %s, \"against\": \"%s\"", ppm(summary.drift_ppb).text,
-			       clk__name(summary.against));
+			printf(", \"drift_ppm\": %s, \"against\": \"%s\"",
+			       ppm(summary.drift_ppb).text, clk__name(summary.against));
 		putchar('}');
 		separator = ",";
 	}
@@ -275,8 +277,9 @@ static void print_json(const struct info *info)
 		       meta->hostname, meta->boot_id, meta->complete ? "true" : "false");
 		printf("  \"period_ns\": %" PRId64 ",\n  \"sync_points\": %" PRId64 ",\n",
 		       meta->period_ns, meta->nr_points);
-		printf("  \"lost\": {\"sync_points\": %" PRId64 ", \"breaks\": %" PRId64 ", \"damaged_records\": %u},\n",
-		       meta->nr_lost_points, meta->nr_missed_breaks, info->recording->nr_damaged);
+		printf("  \"lost\": {\"sync_points\": %" PRId64 ", \"breaks\": %" PRId64,
+		       meta->nr_lost_points, meta->nr_missed_breaks);
+		printf(", \"damaged_records\": %u},\n", info->recording->nr_damaged);
 		printf("  \"ntp\": {\"synchronised\": %s, \"max_error_ns\": %s},\n",
 		       info->synchronised ? "true" : "false",
 		       bound(info->utc_bound_ns, "null").text);

@@ -311,8 +311,7 @@ bool clock_recording__require(struct clock_recording *recording, enum clk clk)
 	else if (clk >= CLK_PTP)
 		pr_err("Next time, record with 'perf record --clocks=/dev/%s'.\n", clk__name(clk));
 	else
-		pr_err("Next time, record with 'perf record --clocks'. For this file, give a reference point:\n"
-		       "--clock-ref now, on the boot that made it, or --clock-ref %s=TIME,%s=TIME~BOUND.\n",
+		pr_err("Next time, record with 'perf record --clocks'. For this file, give a reference point:\n--clock-ref now, on the boot that made it, or --clock-ref %s=TIME,%s=TIME~BOUND.\n",
 		       clk__name(clock_recording__time_clock(recording)), clk__name(clk));
 	return false;
 }
@@ -373,12 +372,13 @@ bool clock_recording__to_sample_time(struct clock_recording *recording, enum clk
 				     u64 *time)
 {
 	enum clk to = clock_recording__time_clock(recording);
+	struct clock_time exact = { value, 0 };
 	struct clock_answer answer;
 
 	if (to == CLK_NONE)
 		return false;
 
-	clock_recording__convert(recording, from, to, -1, (struct clock_time) { value, 0 }, &answer);
+	clock_recording__convert(recording, from, to, -1, exact, &answer);
 	if (answer.status != CLOCK_KNOWN || answer.time[0].value <= time_offset_ns(recording, to))
 		return false;
 
