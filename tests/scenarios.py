@@ -69,7 +69,7 @@ def vm_unstable(directory):
 
 @scenario
 def vm_jiffies(directory):
-    vm(directory, "jiffies.sh", tools(), "-c", "1", "-a", "nohz=off highres=off nohpet nolapic")
+    vm(directory, "jiffies.sh", tools(), "-c", "1", "-a", "nohz=off highres=off")
 
 
 @scenario

@@ -90,15 +90,6 @@ def test_jiffies_are_flagged_as_coarse(vm_jiffies):
                   use_bound=True)
 
 
-def test_a_clocksource_that_takes_a_lock_is_not_read(vm_jiffies):
-    samples = clocks_of(vm_jiffies / "to-pit.data")[-40:]
-    assert_inside(samples[:20], read_brackets(vm_jiffies / "to-pit.out")[:20])
-    assert all(sample["perf"] and sample["realtime"] is None for sample in samples[20:])
-
-    assert "cannot sample this clocksource" in (vm_jiffies / "on-pit.err").read_text()
-    assert len(clocks_of(vm_jiffies / "on-pit.data")) == 20
-
-
 def assert_offsets_are_constant(payloads):
     """Returns the number of generations."""
     offsets = defaultdict(set)
@@ -138,7 +129,7 @@ def test_time_is_on_the_clock_of_k_outside_any_time_namespace(vm_features):
 def test_kunit(vm_selftests):
     results = tap_results((vm_selftests / "console").read_text(errors="replace"))
     assert set(results.values()) == {"ok"}
-    assert len(results) == 8
+    assert len(results) == 9
 
 
 def test_kunit_notices_a_broken_latch(vm_sabotage):

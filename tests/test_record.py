@@ -50,9 +50,11 @@ def test_samples_carry_their_clocks_in_every_format(vm_features, name):
 def test_an_event_with_clocks_is_a_source_of_sync_points(vm_features, name):
     samples, rows = calls_of(vm_features, name)
     assert info_of(vm_features / f"{name}.data")["source"] == "samples"
-    # The first call can come before the first switch.
-    assert_inside(samples[1:], rows[1:], use_bound=True)
-    assert sum(0 < sample["realtime"].bound < 10 for sample in samples[1:]) >= len(rows) - 10
+    # Calls before the first switch, or after the last, are not covered.
+    known = [index for index, sample in enumerate(samples) if sample["realtime"]]
+    samples, rows = (items[known[0]:known[-1] + 1] for items in (samples, rows))
+    assert_inside(samples, rows, use_bound=True)
+    assert sum(0 < sample["realtime"].bound < 10 for sample in samples) >= 170
 
 
 @pytest.mark.parametrize("name, shown", [("k", {"perf", "mono_raw"}), ("term", {"realtime", "tai"}),

@@ -6,10 +6,12 @@
  * clock_snapshot_test.disturb=1. Use that in a virtual machine.
  */
 #include <kunit/test.h>
+#include <linux/clocksource.h>
 #include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/moduleparam.h>
+#include <linux/perf_event.h>
 #include <linux/sched/clock.h>
 #include <linux/timex.h>
 
@@ -121,12 +123,12 @@ static void check_from_nmi(enum context context)
 		cpu_relax();
 }
 
-static int nmi_init(void)
+static int claim_nmi(void)
 {
 	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, "clock_snapshot_test");
 }
 
-static void nmi_exit(void)
+static void release_nmi(void)
 {
 	unregister_nmi_handler(NMI_LOCAL, "clock_snapshot_test");
 }
@@ -138,8 +140,8 @@ static void check_from_nmi(enum context context)
 	check_snapshot(context);
 }
 
-static int nmi_init(void) { return 0; }
-static void nmi_exit(void) { }
+static int claim_nmi(void) { return 0; }
+static void release_nmi(void) { }
 #endif
 
 /* Leave the copy half written for as long as an NMI takes. */
@@ -264,6 +266,55 @@ static void log_overrun_is_reported(struct kunit *test)
 	KUNIT_EXPECT_GE(test, found, CLOCK_BREAK_LOG_SIZE - 1);
 }
 
+/* Like a clocksource whose read takes a lock, it must not be read for a snapshot. */
+static DEFINE_PER_CPU(unsigned int, nr_unsafe_reads);
+
+static u64 read_unsafe(struct clocksource *cs)
+{
+	this_cpu_inc(nr_unsafe_reads);
+	return sched_clock();
+}
+
+static struct clocksource unsafe_clocksource = {
+	.name	= "clock_snapshot_test",
+	.rating	= 499,
+	.read	= read_unsafe,
+	.mask	= CLOCKSOURCE_MASK(64),
+	.flags	= CLOCK_SOURCE_IS_CONTINUOUS,
+};
+
+static void unsafe_clocksource_is_not_read(struct kunit *test)
+{
+	struct perf_event_attr attr = {
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_DUMMY,
+		.sample_type	= PERF_SAMPLE_CLOCKS,
+		.sample_clocks	= 1,
+	};
+	struct clock_snapshot snap;
+	struct perf_event *event;
+	unsigned int nr_reads;
+
+	need_disturb(test);
+	KUNIT_ASSERT_EQ(test, clocksource_register_hz(&unsafe_clocksource, NSEC_PER_SEC), 0);
+
+	scoped_guard(irqsave) {
+		nr_reads = this_cpu_read(nr_unsafe_reads);
+		clock_snapshot_take(&snap);
+		nr_reads = this_cpu_read(nr_unsafe_reads) - nr_reads;
+	}
+	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	if (!IS_ERR(event))
+		perf_event_release_kernel(event);
+	clocksource_unregister(&unsafe_clocksource);
+
+	KUNIT_EXPECT_EQ(test, nr_reads, 0);
+	KUNIT_EXPECT_TRUE(test, snap.flags & CLOCK_SNAPSHOT_UNAVAILABLE);
+	KUNIT_EXPECT_GT(test, snap.local_ns, first.local_ns);
+	KUNIT_EXPECT_EQ(test, PTR_ERR_OR_ZERO(event), -EOPNOTSUPP);
+	KUNIT_EXPECT_FALSE(test, take().flags & CLOCK_SNAPSHOT_UNAVAILABLE);
+}
+
 static void nmi_inside_an_update_is_not_torn(struct kunit *test)
 {
 	WRITE_ONCE(clock_snapshot_test_hook, interrupt_update);
@@ -347,7 +398,7 @@ static int test_init(struct kunit *test)
 		for_each_possible_cpu(cpu)
 			per_cpu(last_seen[context], cpu) = first;
 	}
-	return nmi_init();
+	return claim_nmi();
 }
 
 static void test_exit(struct kunit *test)
@@ -355,7 +406,7 @@ static void test_exit(struct kunit *test)
 	WRITE_ONCE(clock_snapshot_test_hook, NULL);
 	/* This waits for an update that is still inside the hook. */
 	clock_snapshot_put();
-	nmi_exit();
+	release_nmi();
 }
 
 static struct kunit_case clock_snapshot_cases[] = {
@@ -364,6 +415,7 @@ static struct kunit_case clock_snapshot_cases[] = {
 	KUNIT_CASE(frequency_change_is_a_break),
 	KUNIT_CASE(tai_offset_is_a_break),
 	KUNIT_CASE(log_overrun_is_reported),
+	KUNIT_CASE(unsafe_clocksource_is_not_read),
 	KUNIT_CASE(nmi_inside_an_update_is_not_torn),
 	KUNIT_CASE_SLOW(steps_on_another_cpu_tear_nothing),
 	{}

@@ -7,7 +7,7 @@
 EXACT=$GETPPID/clocks=all/
 
 record k -k mono_raw -e cpu-clock -- witness 4000 0
-record k-tracepoint -k mono_raw -e $GETPPID -- witness 100 100
+record k-tracepoint -k mono_raw --sample-identifier -T -e $GETPPID -- witness 100 100
 record term -e cpu-clock/clocks=realtime+tai/ -- witness 4000 0
 record group -e '{cpu-clock/clocks=tai/,page-faults}:S' -- witness 4000 0
 record list --clocks=mono,tai -e $GETPPID -- witness 100 100

@@ -90,6 +90,15 @@ static int mask_of(const char *event)
 	return mask;
 }
 
+static int test__high_bit(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct evsel evsel = { .core.attr.sample_type = PERF_SAMPLE_CLOCKS | PERF_SAMPLE_ID };
+
+	evsel__reset_sample_bit(&evsel, ID);
+	TEST_ASSERT_VAL("the bit was lost", evsel.core.attr.sample_type == PERF_SAMPLE_CLOCKS);
+	return TEST_OK;
+}
+
 static int test__terms(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	TEST_ASSERT_EQUAL("two", mask_of("cpu-clock/clocks=realtime+tai/"), 0x22);
@@ -198,6 +207,7 @@ static int test__windows(struct test_suite *test __maybe_unused, int subtest __m
 
 static struct test_case clocks_parse_tests[] = {
 	TEST_CASE("Synthesize and parse samples", samples),
+	TEST_CASE("Clearing another sample bit keeps ours", high_bit),
 	TEST_CASE("The clocks= term", terms),
 	TEST_CASE("Times and dates", times),
 	TEST_CASE("Windows of time", windows),

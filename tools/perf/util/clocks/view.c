@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -118,14 +117,14 @@ int clock_view__need_tod(struct clock_view *view)
 void clock_view__close(struct clock_view *view)
 {
 	if (view->nr_unknown)
-		pr_warning("%" PRIu64 " times are unknown on that clock: no sync points cover them.\n",
-			   view->nr_unknown);
+		pr_warning("%llu times are unknown on that clock: no sync points cover them.\n",
+			   (unsigned long long)view->nr_unknown);
 
 	if (view->worst_bound_ns == CLOCK_BOUND_UNKNOWN)
 		pr_warning("These times have no error bound: the reference point has none.\n");
 	else if (view->worst_bound_ns >= NSEC_PER_USEC)
-		pr_warning("These times can be off by up to %" PRIu64 " ns; 'perf script -F clocks' has the bound of each.\n",
-			   view->worst_bound_ns);
+		pr_warning("These times can be off by up to %llu ns; 'perf script -F clocks' has the bound of each.\n",
+			   (unsigned long long)view->worst_bound_ns);
 
 	if (view->shows_reference || (view->worst_bound_ns && view->recording->has_reference))
 		pr_warning("The bounds rest on a reference point: a step of the clock or a suspend would go unseen.\n");
