@@ -14,8 +14,8 @@ gcc -O2 -o "$dir/bin/witness" "$TOP/tests/programs/witness.c"
 cd "$dir/work"
 
 step demo-vm "$TOP/scripts/vm.sh" -r "$perf" -r "$dir/bin/witness" '
-	perf record -q -N -o job.data -k mono_raw -e cpu-clock -- witness 4000 0 >/dev/null &&
-	perf record -q -N -o step.data -k mono -e syscalls:sys_enter_getppid -- \
+	perf record -q -B -N -o job.data -k mono_raw -e cpu-clock -- witness 4000 0 >/dev/null &&
+	perf record -q -B -N -o step.data -k mono -e syscalls:sys_enter_getppid -- \
 		witness 4 200000 jump >step.out'
 
 cat <<'EOF'
