@@ -17,6 +17,8 @@ from harness import (BUILD, PERF, POSIX_CLOCKS, SELFTESTS, TOP, TREE, is_inside,
 # soak_clocks pauses for longer than this between two steps.
 ONE_STEP_NS = 300_000_000
 KCSAN_REPORT = "BUG: KCSAN"
+# An emulated CPU is too slow for KCSAN's default of one watchpoint in 4000 accesses.
+VM_OPTIONS = {"kasan": ["-1"], "kcsan": ["-a", "kcsan.skip_watch=400"]}
 
 
 def soak(directory, seconds, seed, *options):
@@ -102,8 +104,7 @@ def races(console, functions):
 
 def soak_and_report(kernel, seconds, seed):
     directory = BUILD / "soak" / kernel
-    counts, faults = judge(soak(directory, seconds, seed, "-K", kernel,
-                                *(["-1"] if kernel == "kasan" else [])))
+    counts, faults = judge(soak(directory, seconds, seed, "-K", kernel, *VM_OPTIONS[kernel]))
     ours, others = races((directory / "console").read_text(errors="replace"),
                          our_functions(BUILD / f"kernel-{kernel}"))
     faults += list(ours)
@@ -125,8 +126,7 @@ def main():
     shutil.rmtree(BUILD / "soak", ignore_errors=True)
     print(f"Two VMs run for {seconds} s.", flush=True)
     with ThreadPoolExecutor() as pool:
-        passed = list(pool.map(lambda kernel: soak_and_report(kernel, seconds, seed),
-                               ["kasan", "kcsan"]))
+        passed = list(pool.map(lambda kernel: soak_and_report(kernel, seconds, seed), VM_OPTIONS))
     sys.exit(not all(passed))
 
 

@@ -67,13 +67,17 @@ static bool find_lines(struct clock_lines *lines, u64 cycles, u64 *end)
 	return true;
 }
 
-static void estimate(struct clock_snapshot *snap, u64 local_ns)
+static bool estimate(struct clock_snapshot *snap, u64 local_ns)
 {
 	clock_snapshot_take(snap);
+	if (local_ns > snap->local_ns)
+		return false;
+
 	snap->mono_ns -= snap->local_ns - local_ns;
 	snap->raw_ns -= snap->local_ns - local_ns;
 	snap->skew_ns = U32_MAX;
 	snap->flags |= CLOCK_SNAPSHOT_UNCONVERTED;
+	return true;
 }
 
 /**
@@ -90,8 +94,10 @@ static void estimate(struct clock_snapshot *snap, u64 local_ns)
  * clocksource, the result is flagged CLOCK_SNAPSHOT_UNCONVERTED.
  *
  * Context: As for clock_snapshot_take().
+ * Return: false if @cycles is ahead of the counter, which was therefore reset.
+ *	   @snap then has the present.
  */
-void clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, unsigned int cs_id)
+bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, unsigned int cs_id)
 {
 	u64 end, local_ns = arch_local_clock_at(cycles);
 	struct clock_lines lines;
@@ -103,11 +109,12 @@ void clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, unsigned int cs_
 		snap->skew_ns = min_t(u64, U32_MAX,
 				      ((end - cycles) >> lines.shift) + MONO_SLACK_NS);
 		snap->flags |= CLOCK_SNAPSHOT_EARLIER;
-	} else {
-		estimate(snap, local_ns);
+	} else if (!estimate(snap, local_ns)) {
+		return false;
 	}
 
 	snap->local_ns = local_ns;
 	snap->cycles = cycles;
 	snap->cs_id = cs_id;
+	return true;
 }

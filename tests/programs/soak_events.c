@@ -55,6 +55,8 @@ static void choose_source(struct perf_event_attr *attr)
 	static const uint64_t extras[] = {
 		PERF_SAMPLE_IP, PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW, PERF_SAMPLE_READ,
 		PERF_SAMPLE_ADDR, PERF_SAMPLE_WEIGHT, PERF_SAMPLE_STACK_USER,
+		PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_INTR, PERF_SAMPLE_CPU, PERF_SAMPLE_PERIOD,
+		PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_PHYS_ADDR, PERF_SAMPLE_CODE_PAGE_SIZE,
 	};
 
 	switch (below(7)) {
@@ -78,11 +80,15 @@ static void choose_source(struct perf_event_attr *attr)
 			return;
 	}
 
-	while (one_in(2))
+	while (!one_in(3))
 		attr->sample_type |= PICK(extras);
-	/* Never of size 0: the base then writes one word more than it has reserved. */
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		attr->sample_stack_user = 8 + 8 * below(200);
+		attr->sample_stack_user = 8 * below(4) * below(70);
+	/* The low bits name registers on every architecture. */
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		attr->sample_regs_user = 1 + below(255);
+	if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
+		attr->sample_regs_intr = 1 + below(255);
 	attr->sample_id_all = one_in(2);
 }
 

@@ -40,7 +40,7 @@ round() {
 }
 
 clockctl reset
-soak_events "$1" >events.out 2>&1 &
+soak_events "$1" >events.out &
 events=$!
 kill_recorders >recorders.out &
 (soak_clocks "$1" "$2" >clocks.out 2>&1 || echo "fault soak_clocks failed" >>clocks.out; : >finished) &

@@ -7,7 +7,6 @@
 #include <linux/sched/clock.h>
 
 #include <asm/timer.h>
-#include <asm/tsc.h>
 
 #include "../perf_event.h"
 #include "pebs_clocks.h"
@@ -40,20 +39,20 @@ u64 intel_pebs_clocks_large_flags(struct perf_event *event)
 void intel_pebs_clocks_setup(struct perf_event *event, struct perf_sample_data *data, u64 tsc)
 {
 	struct clock_snapshot snap;
+	bool placed = false;
 
 	if (!perf_clocks_wanted(event))
 		return;
 
-	/* A value from the future is from before a suspend that reset the TSC. */
-	if (likely(tsc_gives_perf_clock() && tsc <= rdtsc_ordered())) {
-		clock_snapshot_at(&snap, tsc, CSID_X86_TSC);
-	} else {
+	if (likely(tsc_gives_perf_clock()))
+		placed = clock_snapshot_at(&snap, tsc, CSID_X86_TSC);
+	else
 		clock_snapshot_take(&snap);
-		/* A record with its own interrupt is as late as any other sample. */
-		if (event->hw.flags & PERF_X86_EVENT_LARGE_PEBS) {
-			snap.flags |= CLOCK_SNAPSHOT_EARLIER;
-			snap.skew_ns = PERF_CLOCKS_SKEW_UNKNOWN;
-		}
+
+	/* A record with its own interrupt is as late as any other sample. */
+	if (!placed && event->hw.flags & PERF_X86_EVENT_LARGE_PEBS) {
+		snap.flags |= CLOCK_SNAPSHOT_EARLIER;
+		snap.skew_ns = PERF_CLOCKS_SKEW_UNKNOWN;
 	}
 
 	perf_sample_save_clocks(data, event, &snap);

@@ -130,6 +130,16 @@ TEST_F(clocks, stays_last_beside_an_event_with_larger_samples)
 		ASSERT_EQ(self->sample.size, 8 * (5 + __builtin_popcount(TIME_CLOCKS)));
 }
 
+TEST_F(clocks, stays_last_after_an_empty_and_a_full_user_stack)
+{
+	struct perf_event_attr attr = fault_attr();
+
+	attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	expect_event(_metadata, attr, -1, fault);
+	attr.sample_stack_user = UINT16_MAX & ~7;
+	expect_event(_metadata, attr, -1, fault);
+}
+
 TEST_F(clocks, timer_event)
 {
 	expect_event(_metadata, clocks_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 200000),
