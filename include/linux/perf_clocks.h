@@ -5,6 +5,7 @@
 #ifndef _LINUX_PERF_CLOCKS_H
 #define _LINUX_PERF_CLOCKS_H
 
+#include <linux/clock_snapshot.h>
 #include <linux/perf_event.h>
 #include <uapi/linux/perf_clocks.h>
 
@@ -22,6 +23,13 @@ static inline bool perf_clocks_wanted(const struct perf_event *event)
 {
 	return has_sample_clocks(event) ||
 	       (event->attr.use_clockid && event->attr.clockid == CLOCK_MONOTONIC_RAW);
+}
+
+/* @snap is later than its sample, and nobody knows by how much. */
+static inline void perf_clocks_mark_late(struct clock_snapshot *snap)
+{
+	snap->flags |= CLOCK_SNAPSHOT_EARLIER;
+	snap->skew_ns = PERF_CLOCKS_SKEW_UNKNOWN;
 }
 
 void perf_sample_save_clocks(struct perf_sample_data *data, struct perf_event *event,

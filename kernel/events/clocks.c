@@ -129,29 +129,29 @@ static __always_inline u64 time_of(const struct clock_snapshot *snap, struct per
  * perf_sample_save_clocks - give a sample the clocks of another moment
  * @data:	the sample, which must be for @event alone
  * @event:	its event
- * @snap:	that moment
+ * @snap:	that moment, which must stay as it is until the sample is written
  */
 void perf_sample_save_clocks(struct perf_sample_data *data, struct perf_event *event,
 			     const struct clock_snapshot *snap)
 {
-	data->clocks = *snap;
+	data->clocks = snap;
 	data->clocks_info = 0;
 	data->time = time_of(snap, event);
 	data->sample_flags |= PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS;
 }
 
-/*
- * Software events share @data. PERF_SAMPLE_CLOCKS stays out of its
- * sample_flags, so that each of them gets the time on its own clock.
- */
-void perf_clocks_prepare(struct perf_sample_data *data, struct perf_event *event)
+/* Take the clocks now, into @snap, unless the driver has saved some. */
+void perf_clocks_prepare(struct perf_sample_data *data, struct perf_event *event,
+			 struct clock_snapshot *snap)
 {
+	if (data->sample_flags & PERF_SAMPLE_CLOCKS)
+		return;
+
 	preempt_disable_notrace();
-	clock_snapshot_take(&data->clocks);
+	clock_snapshot_take(snap);
 	preempt_enable_notrace();
 
-	data->clocks_info = 0;
-	data->time = time_of(&data->clocks, event);
+	perf_sample_save_clocks(data, event, snap);
 }
 
 #define POSIX_CLOCKS	(PERF_CLOCKS_ALL & ~(BIT(PERF_CLOCK_PERF) | BIT(PERF_CLOCK_COUNTER)))
@@ -161,7 +161,7 @@ void perf_clocks_prepare(struct perf_sample_data *data, struct perf_event *event
 static __always_inline u64 *fill_payload(u64 *payload, const struct perf_sample_data *data,
 					 const struct perf_event *event)
 {
-	const struct clock_snapshot *snap = &data->clocks;
+	const struct clock_snapshot *snap = data->clocks;
 	const struct perf_event_clocks *own = &event->clocks;
 	u32 mask = event->attr.sample_clocks;
 	u64 *value = payload + 2;
@@ -201,13 +201,23 @@ static noinline void output_with_copy(struct perf_output_handle *handle,
 {
 	u16 mask = event->attr.sample_clocks;
 	u64 payload[2 + PERF_CLOCK_MAX];
-	u64 *end = fill_payload(payload, data, event);
-	u64 *posix = payload + 2 + !!(mask & BIT(PERF_CLOCK_PERF));
+	u64 *end, *posix = payload + 2 + !!(mask & BIT(PERF_CLOCK_PERF));
+	struct clock_snapshot late;
 
-	if (data->clocks.flags & CLOCK_SNAPSHOT_UNCONVERTED) {
+	/* The driver writes this sample itself, out of a buffer of unknown age. */
+	if (!(data->sample_flags & PERF_SAMPLE_CLOCKS)) {
+		scoped_guard(preempt_notrace)
+			clock_snapshot_take(&late);
+		perf_clocks_mark_late(&late);
+		data->clocks = &late;
+		data->clocks_info = 0;
+	}
+
+	end = fill_payload(payload, data, event);
+	if (data->clocks->flags & CLOCK_SNAPSHOT_UNCONVERTED) {
 		memset(posix, 0, hweight16(mask & POSIX_CLOCKS) * sizeof(u64));
 		payload[0] |= PERF_CLOCKS_FLAG_UNAVAILABLE << PERF_CLOCKS_FLAGS_SHIFT;
-	} else if (data->clocks.flags & CLOCK_SNAPSHOT_UNAVAILABLE) {
+	} else if (data->clocks->flags & CLOCK_SNAPSHOT_UNAVAILABLE) {
 		memset(posix, 0, (end - posix) * sizeof(u64));
 	}
 
@@ -217,19 +227,17 @@ static noinline void output_with_copy(struct perf_output_handle *handle,
 void perf_clocks_output(struct perf_output_handle *handle, struct perf_sample_data *data,
 			struct perf_event *event)
 {
-	void *end;
+	if (likely(data->sample_flags & PERF_SAMPLE_CLOCKS &&
+		   !(data->clocks->flags & NO_POSIX_CLOCKS) &&
+		   handle->size > (2 + PERF_CLOCK_MAX) * sizeof(u64))) {
+		/* It ends before the page does, so it can be built in place. */
+		void *end = fill_payload(handle->addr, data, event);
 
-	/* The next event that shares @data may use another clock. */
-	data->sample_flags &= ~PERF_SAMPLE_TIME;
-
-	if (unlikely(handle->size <= (2 + PERF_CLOCK_MAX) * sizeof(u64) ||
-		     data->clocks.flags & NO_POSIX_CLOCKS)) {
+		handle->size -= end - handle->addr;
+		handle->addr = end;
+	} else {
 		output_with_copy(handle, data, event);
-		return;
 	}
 
-	/* It ends before the page does, so it can be built in place. */
-	end = fill_payload(handle->addr, data, event);
-	handle->size -= end - handle->addr;
-	handle->addr = end;
+	perf_clocks_forget(data);
 }

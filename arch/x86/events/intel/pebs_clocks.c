@@ -11,6 +11,9 @@
 #include "../perf_event.h"
 #include "pebs_clocks.h"
 
+/* A CPU drains one record at a time. */
+static DEFINE_PER_CPU(struct clock_snapshot, record_clocks);
+
 static bool tsc_gives_perf_clock(void)
 {
 	return using_native_sched_clock() && sched_clock_stable();
@@ -38,22 +41,20 @@ u64 intel_pebs_clocks_large_flags(struct perf_event *event)
 
 void intel_pebs_clocks_setup(struct perf_event *event, struct perf_sample_data *data, u64 tsc)
 {
-	struct clock_snapshot snap;
+	struct clock_snapshot *snap = this_cpu_ptr(&record_clocks);
 	bool placed = false;
 
 	if (!perf_clocks_wanted(event))
 		return;
 
 	if (likely(tsc_gives_perf_clock()))
-		placed = clock_snapshot_at(&snap, tsc, CSID_X86_TSC);
+		placed = clock_snapshot_at(snap, tsc, CSID_X86_TSC);
 	else
-		clock_snapshot_take(&snap);
+		clock_snapshot_take(snap);
 
 	/* A record with its own interrupt is as late as any other sample. */
-	if (!placed && event->hw.flags & PERF_X86_EVENT_LARGE_PEBS) {
-		snap.flags |= CLOCK_SNAPSHOT_EARLIER;
-		snap.skew_ns = PERF_CLOCKS_SKEW_UNKNOWN;
-	}
+	if (!placed && event->hw.flags & PERF_X86_EVENT_LARGE_PEBS)
+		perf_clocks_mark_late(snap);
 
-	perf_sample_save_clocks(data, event, &snap);
+	perf_sample_save_clocks(data, event, snap);
 }

@@ -287,6 +287,29 @@ static void record_from_before_a_reset_has_no_bound(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, PERF_CLOCKS_SKEW(sample_at(rig, 0)->sync), PERF_CLOCKS_SKEW_UNKNOWN);
 }
 
+/* As the BTS driver writes its samples. */
+static void sample_without_a_stamp_has_no_bound(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct perf_output_handle handle;
+	struct perf_event_header header;
+	struct perf_sample_data data;
+	struct pt_regs regs = { };
+	u64 before_ns = ktime_get_raw_ns();
+
+	open_event(test, ALL_CLOCKS, -1);
+	perf_sample_data_init(&data, 0, 1);
+	perf_prepare_sample(&data, rig->event, &regs);
+	perf_prepare_header(&header, &data, rig->event, &regs);
+	KUNIT_ASSERT_EQ(test, perf_output_begin(&handle, &data, rig->event, header.size), 0);
+	perf_output_sample(&handle, &header, &data, rig->event);
+	perf_output_end(&handle);
+
+	KUNIT_EXPECT_EQ(test, PERF_CLOCKS_FLAGS(sample_at(rig, 0)->info), PERF_CLOCKS_FLAG_EARLIER);
+	KUNIT_EXPECT_EQ(test, PERF_CLOCKS_SKEW(sample_at(rig, 0)->sync), PERF_CLOCKS_SKEW_UNKNOWN);
+	KUNIT_EXPECT_GE(test, sample_at(rig, 0)->value[PERF_CLOCK_MONOTONIC_RAW], before_ns);
+}
+
 static void raw_clockid_needs_no_payload(struct kunit *test)
 {
 	struct rig *rig = test->priv;
@@ -381,6 +404,7 @@ static struct kunit_case pebs_clocks_cases[] = {
 	KUNIT_CASE_PARAM(record_from_before_the_log_is_flagged, formats_gen_params),
 	KUNIT_CASE_PARAM(record_from_before_a_reset_has_no_bound, formats_gen_params),
 	KUNIT_CASE_PARAM(raw_clockid_needs_no_payload, formats_gen_params),
+	KUNIT_CASE(sample_without_a_stamp_has_no_bound),
 	KUNIT_CASE(large_pebs_stays_on),
 	{}
 };
