@@ -16,32 +16,36 @@ out=${PERF_OUT:-$dir/perf}
 # Name every optional library, so that the result does not depend on what else
 # is installed.
 options=(
-	CC="ccache gcc" PYTHON="$PYTHON" EXTRA_CFLAGS=-g1 prefix=/usr/local CORESIGHT=1
+	PYTHON="$PYTHON" prefix=/usr/local
 	NO_LIBPERL=1 NO_JVMTI=1 NO_LIBBPF=1 NO_LIBNUMA=1 NO_LIBCRYPTO=1 NO_LIBPFM4=1
 	NO_LIBBABELTRACE=1 NO_CAPSTONE=1 NO_LIBLLVM=1 NO_LIBDEBUGINFOD=1 NO_SDT=1
 	NO_LIBAUDIT=1 NO_LIBUNWIND=1 NO_SHELLCHECK=1 NO_PERF_READ_VDSO32=1 NO_PERF_READ_VDSOX32=1
 )
+native=(CC="ccache gcc" CORESIGHT=1)
 
-# The base has warnings of its own.
-[ "$variant" != base ] || options+=(WERROR=0)
-
-# check-series.sh builds it dozens of times.
-[ "$variant" != check ] || options+=(DEBUG=1 EXTRA_CFLAGS=-g0 NO_JEVENTS=1)
-
-# It records in a VM that has nothing else.
-if [ "$variant" = arm64 ]; then
+case $variant in
+ours)
+	web=$("$TOP/scripts/web.sh")
+	options+=("${native[@]}" EXTRA_CFLAGS=-g1 ${web:+"$web"})
+	;;
+base)
+	# It has warnings of its own.
+	options+=("${native[@]}" EXTRA_CFLAGS=-g1 WERROR=0)
+	;;
+check)
+	# check-series.sh builds it dozens of times.
+	options+=("${native[@]}" EXTRA_CFLAGS=-g0 DEBUG=1 NO_JEVENTS=1)
+	;;
+arm64)
+	# It records in a VM that has nothing else.
 	usr=$dir/root/usr
 	export PKG_CONFIG_LIBDIR=$usr/lib/aarch64-linux-gnu/pkgconfig PKG_CONFIG_SYSROOT_DIR=$dir/root
 	options+=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- CC="ccache aarch64-linux-gnu-gcc"
 		EXTRA_CFLAGS="-g0 -isystem $usr/include" LDFLAGS="-static -L$usr/lib/aarch64-linux-gnu"
-		PKG_CONFIG=pkg-config CORESIGHT= NO_LIBPYTHON=1 NO_SLANG=1 NO_DWARF=1 NO_LZMA=1
+		PKG_CONFIG=pkg-config NO_LIBPYTHON=1 NO_SLANG=1 NO_DWARF=1 NO_LZMA=1
 		NO_LIBCAP=1 NO_DEMANGLE=1 NO_JEVENTS=1 DLFILTERS=)
-fi
-
-if [ "$variant" = ours ]; then
-	web=$("$TOP/scripts/web.sh")
-	[ -z "$web" ] || options+=("$web")
-fi
+	;;
+esac
 
 build() {
 	mkdir -p "$out" "$dir/bin"

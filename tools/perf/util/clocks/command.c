@@ -20,14 +20,13 @@ int clock_input__open(struct clock_input *input)
 #endif
 	input->tool.ordering_requires_timestamps = true;
 
-	input->data.mode = PERF_DATA_MODE_READ;
-	session = perf_session__new(&input->data, &input->tool);
+	session = clock_session__open(&input->data, &input->tool);
 	if (IS_ERR(session))
 		return PTR_ERR(session);
 
 	input->session = session;
 	input->recording = perf_session__clocks(session);
-	if (!input->recording || zstd_init(&session->zstd_data, 0) < 0) {
+	if (!input->recording) {
 		pr_err("%s: out of memory.\n", input->data.path);
 		return -1;
 	}
@@ -54,10 +53,6 @@ int clock_input__load(struct clock_input *input)
 
 void clock_input__close(struct clock_input *input)
 {
-	if (!input->session)
-		return;
-
-	zstd_fini(&input->session->zstd_data);
-	perf_session__delete(input->session);
+	clock_session__close(input->session);
 	input->session = NULL;
 }

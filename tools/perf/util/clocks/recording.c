@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,6 +20,29 @@
 #include "recording.h"
 #include "reference.h"
 #include "walk.h"
+
+struct perf_session *clock_session__open(struct perf_data *data, struct perf_tool *tool)
+{
+	struct perf_session *session;
+
+	data->mode = PERF_DATA_MODE_READ;
+	session = perf_session__new(data, tool);
+	if (IS_ERR(session) || zstd_init(&session->zstd_data, 0) >= 0)
+		return session;
+
+	pr_err("%s: out of memory.\n", data->path);
+	clock_session__close(session);
+	return ERR_PTR(-ENOMEM);
+}
+
+void clock_session__close(struct perf_session *session)
+{
+	if (!session)
+		return;
+
+	zstd_fini(&session->zstd_data);
+	perf_session__delete(session);
+}
 
 static const char *path_of(const struct clock_recording *recording)
 {
@@ -169,8 +193,7 @@ static int carried_pass__sample(const struct perf_tool *tool,
 /* A second session deals with compression, directories and order. */
 void clock_recording__read_carried(struct clock_recording *recording)
 {
-	struct perf_data data = { .path = path_of(recording), .mode = PERF_DATA_MODE_READ,
-				  .force = true };
+	struct perf_data data = { .path = path_of(recording), .force = true };
 	struct carried_pass pass = { .recording = recording };
 	bool dumping = dump_trace;
 	struct perf_session *session;
@@ -188,12 +211,10 @@ void clock_recording__read_carried(struct clock_recording *recording)
 	pass.tool.no_warn = true;
 
 	dump_trace = false;
-	session = perf_session__new(&data, &pass.tool);
+	session = clock_session__open(&data, &pass.tool);
 	if (!IS_ERR(session)) {
-		if (!zstd_init(&session->zstd_data, 0))
-			perf_session__process_events(session);
-		zstd_fini(&session->zstd_data);
-		perf_session__delete(session);
+		perf_session__process_events(session);
+		clock_session__close(session);
 	}
 	dump_trace = dumping;
 }

@@ -14,6 +14,9 @@ struct perf_sample;
 struct perf_session;
 union perf_event;
 
+struct perf_data;
+struct perf_tool;
+
 struct clock_recording {
 	struct perf_session *session;
 	struct clock_meta meta;
@@ -36,6 +39,11 @@ struct clock_recording {
 	bool is_stream;
 	bool is_prepared, has_header_tracks, has_read_carried, warned_too_new;
 };
+
+/* Open @data for reading, compressed or not. Returns an ERR_PTR() after a message. */
+struct perf_session *clock_session__open(struct perf_data *data, struct perf_tool *tool);
+/* Takes NULL. */
+void clock_session__close(struct perf_session *session);
 
 /* Made and filled on first use. NULL: out of memory. */
 struct clock_recording *perf_session__clocks(struct perf_session *session);

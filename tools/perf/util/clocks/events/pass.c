@@ -13,6 +13,7 @@
 #include "../../sample.h"
 #include "../../session.h"
 #include "../../symbol.h"
+#include "../recording.h"
 #include "pass.h"
 
 /* In common_flags; the kernel's enum trace_flag_type. */
@@ -23,33 +24,23 @@ int event_pass__open(struct event_pass *pass, const char *path, bool force)
 {
 	struct perf_session *session;
 
-	*pass = (struct event_pass) {
-		.data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = force },
-	};
+	*pass = (struct event_pass) { .data = { .path = path, .force = force } };
 	perf_tool__init(&pass->tool, /*ordered_events=*/true);
 	pass->tool.comm = perf_event__process_comm;
 	pass->tool.fork = perf_event__process_fork;
 	pass->tool.ordering_requires_timestamps = true;
 
-	session = perf_session__new(&pass->data, &pass->tool);
+	session = clock_session__open(&pass->data, &pass->tool);
 	if (IS_ERR(session))
 		return PTR_ERR(session);
 
 	pass->session = session;
-	if (zstd_init(&session->zstd_data, 0) < 0) {
-		pr_err("%s: out of memory.\n", pass->data.path);
-		return -1;
-	}
 	return 0;
 }
 
 void event_pass__close(struct event_pass *pass)
 {
-	if (!pass->session)
-		return;
-
-	zstd_fini(&pass->session->zstd_data);
-	perf_session__delete(pass->session);
+	clock_session__close(pass->session);
 	pass->session = NULL;
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "../events/timeline.h"
-#include "names.h"
+#include "../names.h"
 #include "wall.h"
 
 struct clock_view;

@@ -68,7 +68,7 @@ static int parse_threshold(const struct option *opt, const char *arg, int unset)
 
 static void diff__exit(struct diff *diff)
 {
-	for (size_t i = 0; diff->changes && i < diff->names.nr; i++)
+	for (size_t i = 0; diff->changes && i < diff->names.seen.nr; i++)
 		change__free_causes(&diff->changes[i]);
 	free(diff->changes);
 	for (int i = 0; i < diff->nr_runs; i++)

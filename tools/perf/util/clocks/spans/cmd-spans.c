@@ -55,7 +55,7 @@ static void print_json(const struct row *rows, size_t nr)
 
 static int report(const struct span_run *run, const struct span_names *names, bool json)
 {
-	struct row *rows = calloc(names->nr, sizeof(*rows));
+	struct row *rows = calloc(names->seen.nr, sizeof(*rows));
 	struct span_group group = { };
 	int err = 0;
 
@@ -63,15 +63,15 @@ static int report(const struct span_run *run, const struct span_names *names, bo
 		pr_err("Out of memory. Take fewer spans with --name.\n");
 		return -1;
 	}
-	for (size_t i = 0; !err && i < names->nr; i++) {
+	for (size_t i = 0; !err && i < names->seen.nr; i++) {
 		span_run__advance(run, i, &group);
-		rows[i].name = names->text[i];
+		rows[i].name = names->seen.name[i]->text;
 		err = span_summary__of(&rows[i].summary, &group, 1);
 	}
 
 	if (!err) {
-		qsort(rows, names->nr, sizeof(*rows), most_time_first);
-		(json ? print_json : print_text)(rows, names->nr);
+		qsort(rows, names->seen.nr, sizeof(*rows), most_time_first);
+		(json ? print_json : print_text)(rows, names->seen.nr);
 	}
 	free(rows);
 	return err;

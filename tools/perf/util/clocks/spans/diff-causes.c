@@ -380,14 +380,14 @@ int diff__find_causes(struct diff *diff)
 	if (symbol__init(&diff->runs[0].pass.session->header.env) < 0)
 		return -1;
 
-	for (size_t i = 0; i < diff->names.nr; i++)
+	for (size_t i = 0; i < diff->names.seen.nr; i++)
 		hashmap__init(&diff->changes[i].cause_by_function, hash_cause, same_cause, NULL);
 	for (int i = 0; i < diff->nr_runs; i++) {
 		if (collect(diff, i))
 			return -1;
 	}
 
-	for (struct change *change = diff->changes; change < diff->changes + diff->names.nr;
+	for (struct change *change = diff->changes; change < diff->changes + diff->names.seen.nr;
 	     change++) {
 		if (change->nr_causes)
 			weigh_causes(change);

@@ -113,7 +113,8 @@ void diff__print_json(const struct diff *diff)
 {
 	size_t nr_slower = 0;
 
-	while (nr_slower < diff->names.nr && diff->changes[nr_slower].verdict == VERDICT_SLOWER)
+	while (nr_slower < diff->names.seen.nr &&
+	       diff->changes[nr_slower].verdict == VERDICT_SLOWER)
 		nr_slower++;
 
 	printf("{\n  \"pairs\": %d,\n  \"compared\": %zu,\n  ", diff->nr_runs / SIDE_NR,
@@ -122,6 +123,6 @@ void diff__print_json(const struct diff *diff)
 	printf(",\n  \"slower\": [");
 	print_changes(diff->changes, nr_slower);
 	printf("],\n  \"others\": [");
-	print_changes(diff->changes + nr_slower, diff->names.nr - nr_slower);
+	print_changes(diff->changes + nr_slower, diff->names.seen.nr - nr_slower);
 	puts("]\n}");
 }

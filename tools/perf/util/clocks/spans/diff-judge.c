@@ -128,7 +128,7 @@ static double machine_shift(const struct diff *diff, const struct change *change
 {
 	size_t nr = 0;
 
-	for (size_t i = 0; i < diff->names.nr; i++) {
+	for (size_t i = 0; i < diff->names.seen.nr; i++) {
 		const struct shift *shift = &diff->changes[i].own[MEASURE_TYPICAL];
 
 		if (is_control(&diff->changes[i], change))
@@ -211,7 +211,7 @@ static int worst_first(const void *left, const void *right)
 
 int diff__judge(struct diff *diff)
 {
-	struct change *changes = diff->changes, *end = changes + diff->names.nr;
+	struct change *changes = diff->changes, *end = changes + diff->names.seen.nr;
 	bool has_candidates = false;
 	double *scratch;
 
@@ -230,7 +230,7 @@ int diff__judge(struct diff *diff)
 	if (has_candidates && diff__find_causes(diff))
 		return -1;
 
-	scratch = calloc(diff->names.nr, sizeof(*scratch));
+	scratch = calloc(diff->names.seen.nr, sizeof(*scratch));
 	if (!scratch) {
 		pr_err("Out of memory. Take fewer spans with --name.\n");
 		return -1;
@@ -243,6 +243,6 @@ int diff__judge(struct diff *diff)
 	}
 	free(scratch);
 
-	qsort(changes, diff->names.nr, sizeof(*changes), worst_first);
+	qsort(changes, diff->names.seen.nr, sizeof(*changes), worst_first);
 	return 0;
 }

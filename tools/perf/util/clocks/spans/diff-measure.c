@@ -163,7 +163,7 @@ static int measure_name(struct measurer *measurer, u32 name)
 	struct change *change = &diff->changes[name];
 	bool has_enough = true;
 
-	change->name = diff->names.text[name];
+	change->name = diff->names.seen.name[name]->text;
 	for (enum diff_side side = 0; side < SIDE_NR; side++) {
 		struct span_group *groups = measurer->groups[side];
 
@@ -221,13 +221,13 @@ int diff__measure(struct diff *diff)
 		most = max(most, diff->runs[i].nr);
 	}
 
-	diff->changes = calloc(diff->names.nr, sizeof(*diff->changes));
+	diff->changes = calloc(diff->names.seen.nr, sizeof(*diff->changes));
 	measurer.values = calloc(most, sizeof(*measurer.values));
 	if (!diff->changes || !measurer.values) {
 		pr_err("Out of memory. Take fewer spans with --name.\n");
 		err = -1;
 	}
-	for (size_t name = 0; !err && name < diff->names.nr; name++)
+	for (size_t name = 0; !err && name < diff->names.seen.nr; name++)
 		err = measure_name(&measurer, name);
 	for (int i = 0; !err && i < diff->nr_runs; i++)
 		count_parents(diff, &diff->runs[i]);

@@ -104,7 +104,7 @@ static void print_table(const struct diff *diff)
 	printf("\n%9s %9s %10s %10s %8s %8s  %-14s  name\n", "count A", "count B", "median A",
 	       "median B", "change", "noise", "verdict");
 
-	for (size_t i = 0; i < diff->names.nr; i++) {
+	for (size_t i = 0; i < diff->names.seen.nr; i++) {
 		const struct change *change = &diff->changes[i];
 		const struct shift *shift = change__shift(change);
 		char text[SPAN_TEXT_MAX];
@@ -129,7 +129,7 @@ static void print_sensitivity(const struct diff *diff)
 {
 	double least = INFINITY, most = 0;
 
-	for (size_t i = 0; i < diff->names.nr; i++) {
+	for (size_t i = 0; i < diff->names.seen.nr; i++) {
 		const struct change *change = &diff->changes[i];
 		double before = change__shift(change)->before;
 
@@ -167,7 +167,7 @@ void diff__print_text(const struct diff *diff, bool all)
 {
 	size_t nr[VERDICT_NR] = { };
 
-	for (size_t i = 0; i < diff->names.nr; i++)
+	for (size_t i = 0; i < diff->names.seen.nr; i++)
 		nr[diff->changes[i].verdict]++;
 
 	if (!diff->nr_compared)

@@ -4,7 +4,6 @@
 #include <linux/string.h>
 
 #include "../../debug.h"
-#include "../array.h"
 #include "../log/scan.h"
 #include "../log/stamp.h"
 #include "name.h"
@@ -176,36 +175,12 @@ static bool name_of(const struct span_names *names, const struct log_entry *entr
 
 int span_names__number(struct span_names *names, const struct log_entry *entry)
 {
-	char name[LOG_NAME_MAX + 1], *copy, **text;
-	long number;
+	char name[LOG_NAME_MAX + 1];
+	u32 number;
 
 	if (!name_of(names, entry, name))
 		return -ENOENT;
-	if (hashmap__find(&names->numbers, (const char *)name, &number))
-		return number;
-
-	text = array__grow(names->text, names->nr, sizeof(*text));
-	if (!text)
-		return -ENOMEM;
-	names->text = text;
-
-	copy = strdup(name);
-	if (!copy || hashmap__add(&names->numbers, copy, names->nr)) {
-		free(copy);
-		return -ENOMEM;
-	}
-	text[names->nr] = copy;
-	return names->nr++;
-}
-
-static size_t hash_name(long key, void *context __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool same_name(long a, long b, void *context __maybe_unused)
-{
-	return !strcmp((const char *)a, (const char *)b);
+	return names__add(&names->seen, name, strlen(name), &number) ?: (int)number;
 }
 
 int span_names__init(struct span_names *names)
@@ -213,7 +188,7 @@ int span_names__init(struct span_names *names)
 	char message[128];
 	int err;
 
-	hashmap__init(&names->numbers, hash_name, same_name, NULL);
+	names__init(&names->seen);
 	if (!names->pattern)
 		return 0;
 
@@ -232,8 +207,5 @@ void span_names__exit(struct span_names *names)
 {
 	if (names->has_regex)
 		regfree(&names->regex);
-	for (size_t i = 0; i < names->nr; i++)
-		free(names->text[i]);
-	free(names->text);
-	hashmap__clear(&names->numbers);
+	names__exit(&names->seen);
 }

@@ -5,8 +5,8 @@
 
 #include <regex.h>
 
-#include "../../hashmap.h"
 #include "../log/log.h"
+#include "../names.h"
 
 /* Set @pattern or leave it NULL, and leave the rest zero. */
 struct span_names {
@@ -14,9 +14,7 @@ struct span_names {
 
 	bool has_regex;
 	regex_t regex;
-	struct hashmap numbers;
-	char **text;
-	size_t nr;
+	struct names seen;
 };
 
 #define OPT_SPAN_NAME(names)								\

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Texts, each stored once and known by its number. */
-#ifndef __PERF_CLOCKS_EXPORT_NAMES_H
-#define __PERF_CLOCKS_EXPORT_NAMES_H
+#ifndef __PERF_CLOCKS_NAMES_H
+#define __PERF_CLOCKS_NAMES_H
 
 #include <stdio.h>
 #include <linux/types.h>
 
-#include "../../hashmap.h"
+#include "../hashmap.h"
 
 struct name {
 	/* Any bytes, and then a '\0'. */
@@ -27,4 +27,4 @@ int names__add(struct names *names, const char *text, size_t len, u32 *number);
 /* As a quoted JSON string. */
 void names__print(const struct names *names, u32 number, FILE *out);
 
-#endif /* __PERF_CLOCKS_EXPORT_NAMES_H */
+#endif /* __PERF_CLOCKS_NAMES_H */

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <linux/compiler.h>
 
-#include "../array.h"
-#include "../log/log.h"
+#include "array.h"
+#include "log/log.h"
 #include "names.h"
 
 static size_t hash_name(long key, void *context __maybe_unused)
