@@ -13,7 +13,7 @@ ARM64 := $(filter arm64,$(ARCH))
 	setup clean perf-base check-series soak
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 demo: kernel perf ## build all, boot the VM and show what this is for
 	@scripts/perf.sh base

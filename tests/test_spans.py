@@ -254,8 +254,11 @@ def test_a_function_20_percent_slower_is_named_with_its_span(in_vm, source, afte
 def test_lines_without_ids_and_one_log_for_both_runs(in_vm, vm_diff, tmp_path):
     log = "".join((vm_diff / f"{name}.log").read_text() for name in ("before", "ranking"))
     (tmp_path / "log").write_text(re.sub(r"tid=\d+ ", "", log))
-    result = diff(*in_vm("markers", "before", "ranking"), f"--events={tmp_path}/log", "--name=GET")
-    assert named(result) == {"GET /search/#": [("running", "rank_results")]}
+    arguments = [*in_vm("markers", "before", "ranking"), f"--events={tmp_path}/log", "--name=GET"]
+    assert named(diff(*arguments)) == {"GET /search/#": [("running", "rank_results")]}
+
+    # The log is announced once, and what belongs to the other run is not missed.
+    assert perf("clocks", "diff", "-f", *arguments).stderr.count(f"{tmp_path}/log:") == 1
 
 
 def test_a_timeline_reads_back_to_the_nanosecond(vm_diff, tmp_path):

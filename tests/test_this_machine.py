@@ -127,10 +127,14 @@ def test_only_a_recording_that_asked_for_clocks_fails_without_them(tmp_path):
     (["-k", "sundial"], "known clocks: mono, mono_raw, realtime, boottime, tai"),
     (["--clocks-period=soon"], "expected a duration such as 10ms"),
     (["--clocks-period=1ns"], "from 100us to 3600s"),
-    (["--clocks=/dev/ptp31"], "Cannot read /dev/ptp31: No such file")])
-def test_bad_options_name_the_cause(tmp_path, options, message):
+    (["--clocks=/dev/ptp31"], "Cannot read /dev/ptp31: No such file"),
+    (["--clocks-generator=/nowhere"], "--clocks-generator /nowhere: No such file"),
+    (["--clocks-generator=/dev/null", "--no-clocks"], "needs sync points")])
+def test_bad_options_name_the_cause_and_keep_the_last_recording(tmp_path, options, message):
+    (tmp_path / "data").write_text("the last recording")
     result = perf("record", *FAULTS, *options, "-o", tmp_path / "data", "true", check=False)
     assert result.returncode and message in result.stderr
+    assert (tmp_path / "data").read_text() == "the last recording"
 
 
 def test_a_live_pipe_gives_each_sample_its_clocks(tmp_path):

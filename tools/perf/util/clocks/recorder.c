@@ -7,7 +7,6 @@
 #include <linux/string.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
-#include <subcmd/parse-options.h>
 
 #include "../debug.h"
 #include "../evlist.h"
@@ -18,13 +17,10 @@
 #include "format.h"
 #include "generator.h"
 #include "host.h"
-#include "parse.h"
 #include "recorder.h"
 
 #define ASKED_PERIOD_NS		(10 * NSEC_PER_MSEC)
 #define SILENT_PERIOD_NS	(250 * NSEC_PER_MSEC)
-#define MIN_PERIOD_NS		(100 * NSEC_PER_USEC)
-#define MAX_PERIOD_NS		(3600 * (s64)NSEC_PER_SEC)
 /* The least time between two writes to a file, and to a pipe. */
 #define FILE_INTERVAL_NS	(100 * NSEC_PER_MSEC)
 #define PIPE_INTERVAL_MS	10
@@ -54,65 +50,6 @@ struct clock_recorder {
 	bool round_is_covered;
 	bool round_is_owed;
 };
-
-int clock_record_opts__parse_clocks(const struct option *opt, const char *arg, int unset)
-{
-	struct clock_record_opts *opts = opt->value;
-	char error[256];
-	u64 mask = 0;
-
-	if (!unset && clk__parse_list(arg ?: "all", CLK_SYSTEM_MASK | CLK_PTP_MASK, &mask, error,
-				      sizeof(error))) {
-		pr_err("--clocks: %s\n", error);
-		return -1;
-	}
-
-	opts->off = unset;
-	opts->mask = unset ? 0 : opts->mask | mask;
-	return 0;
-}
-
-int clock_record_opts__parse_period(const struct option *opt, const char *arg, int unset)
-{
-	struct clock_record_opts *opts = opt->value;
-	const char *error = NULL;
-	s64 ns = 0;
-
-	if (!unset) {
-		error = clock_parse__duration(arg, NSEC_PER_MSEC, &ns);
-		if (!error && (ns < MIN_PERIOD_NS || ns > MAX_PERIOD_NS))
-			error = "it must be from 100us to 3600s";
-		opts->off = false;
-	}
-	if (error) {
-		pr_err("--clocks-period %s: %s\n", arg, error);
-		return -1;
-	}
-
-	opts->period_ns = ns;
-	return 0;
-}
-
-int clock_record_opts__defer_clockid(const struct clock_record_opts *opts,
-				     struct record_opts *record_opts)
-{
-	if (!record_opts->use_clockid)
-		return 0;
-
-	if (clk__from_clockid(record_opts->clockid) == CLK_NONE) {
-		pr_err("-k %d: with a hardware trace the clock must be mono, mono_raw, realtime, boottime or tai.\n",
-		       record_opts->clockid);
-		return -EINVAL;
-	}
-	if (opts->off) {
-		pr_err("-k with a hardware trace needs sync points, and they are off. Add --clocks.\n");
-		return -EINVAL;
-	}
-
-	record_opts->use_clockid = false;
-	record_opts->clockid_on_output = true;
-	return 0;
-}
 
 /* Returns 0, or -1 after a message. */
 static int read_generator(struct clock_recorder *recorder)
@@ -194,8 +131,7 @@ static void say_error(const struct clock_recorder *recorder, const char *what, i
 	const char *reason = str_error_r(-err, buf, sizeof(buf));
 
 	if (clk >= CLK_PTP)
-		pr_err("%s /dev/%s: %s. See the PTP clocks and their permissions with 'ls -l /dev/ptp*'.\n",
-		       what, clk__name(clk), reason);
+		clock_record_opts__say_ptp_error(what, clk, err);
 	else if (recorder->asked)
 		pr_err("%s the system clocks: %s.%s\n", what, reason,
 		       err == -ENOBUFS ? " Try a smaller -m, or raise 'ulimit -l'." : "");
@@ -248,10 +184,6 @@ int clock_recorder__start(struct clock_recorder **result, const struct clock_rec
 	if (on_output)
 		in_samples |= CLK_BIT(CLK_PERF) | CLK_BIT(clk__from_clockid(record_opts->clockid));
 
-	if (opts->off && opts->generator) {
-		pr_err("--clocks-generator needs sync points, and they are off. Add --clocks.\n");
-		return -EINVAL;
-	}
 	if (opts->off) {
 		if (in_samples && !clock_host__sample_mask())
 			pr_warning("This kernel lacks PERF_SAMPLE_CLOCKS: samples carry only their time.\n");

@@ -5,44 +5,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <linux/types.h>
+
+#include "record-opts.h"
 
 struct clock_recorder;
 struct evlist;
-struct option;
-struct record_opts;
-
-/* All zero is the default: sync points at a low rate, silently. */
-struct clock_record_opts {
-	bool off;
-	/* From --clocks; 0 if not given. */
-	u64 mask;
-	/* From --clocks-period; 0 if not given. */
-	u64 period_ns;
-	/* From --clocks-generator. */
-	const char *generator;
-};
-
-int clock_record_opts__parse_clocks(const struct option *opt, const char *arg, int unset);
-int clock_record_opts__parse_period(const struct option *opt, const char *arg, int unset);
-
-#define OPT_CLOCK_RECORD(opts)								\
-	OPT_CALLBACK_OPTARG(0, "clocks", opts, NULL, "clock[,clock...]",		\
-			    "keep sync points for these clocks (default: all)",		\
-			    clock_record_opts__parse_clocks),				\
-	OPT_CALLBACK(0, "clocks-period", opts, "time",					\
-		     "time between sync points (default: 10ms)",			\
-		     clock_record_opts__parse_period),					\
-	OPT_STRING(0, "clocks-generator", &(opts)->generator, "file[@offset]",		\
-		   "read the timestamp generator of a hardware trace from this file")
-
-/*
- * Hardware stamps a trace with the counter behind the perf clock, and decoding
- * needs all records on that clock. So leave -k to those who read the file.
- * Returns 0, or -EINVAL after a message.
- */
-int clock_record_opts__defer_clockid(const struct clock_record_opts *opts,
-				     struct record_opts *record_opts);
 
 typedef int (*clock_recorder_write_t)(void *context, void *record, size_t size);
 

@@ -19,6 +19,10 @@ struct event_log {
 	struct marker_store *markers;
 	/* Each begin among them is an event too, at its own time. */
 	bool wants_begins;
+	/* It covers other recordings too, so entries outside this one are no news. */
+	bool is_shared;
+	/* It was read before, and its format has been announced. */
+	bool is_reread;
 };
 
 /* An override belongs to the --events before it; ahead of the first, to all. */

@@ -35,6 +35,7 @@ struct event_stream {
 	struct marker_spans *markers;
 
 	const char *path;
+	bool is_shared;
 	struct log_reader *reader;
 	struct event_placer placer;
 	const struct timelines *timelines;
@@ -98,6 +99,7 @@ struct event_stream *event_stream__open(const struct event_log *log, struct perf
 	}
 
 	stream->path = strcmp(log->path, "-") ? log->path : "standard input";
+	stream->is_shared = log->is_shared;
 	stream->timelines = timelines;
 	stream->floor = -CLOCK_TIME_MAX;
 	options.keep_order = event_placer__steps_back(recording);
@@ -112,7 +114,8 @@ struct event_stream *event_stream__open(const struct event_log *log, struct perf
 		clock_recording__require(recording, CLK_REALTIME);
 	} else if (event_placer__init(&stream->placer, recording,
 				      log_reader__clock(stream->reader))) {
-		pr_info("%s\n", log_reader__describe(stream->reader));
+		if (!log->is_reread)
+			pr_info("%s\n", log_reader__describe(stream->reader));
 		return stream;
 	}
 
@@ -355,7 +358,7 @@ void event_stream__close(struct event_stream *stream)
 
 	if (log_reader__warning(stream->reader))
 		pr_warning("%s\n", log_reader__warning(stream->reader));
-	if (stream->nr_outside && !log_reader__error(stream->reader))
+	if (stream->nr_outside && !stream->is_shared && !log_reader__error(stream->reader))
 		pr_warning("%s: entries outside the recording, left out: %" PRIu64 "\n",
 			   stream->path, stream->nr_outside);
 	if (stream->nr_ambiguous)

@@ -32,6 +32,8 @@ static int deal_logs(struct diff *diff, const struct event_logs *logs)
 		if (!own->log)
 			return -1;
 		own->nr = each;
+		own->log->is_shared = logs->nr == 1;
+		own->log->is_reread = logs->nr == 1 && i;
 	}
 	return 0;
 }
