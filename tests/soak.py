@@ -108,7 +108,7 @@ def soak_and_report(kernel, seconds, seed):
     ours, others = races((directory / "console").read_text(errors="replace"),
                          our_functions(BUILD / f"kernel-{kernel}"))
     faults += list(ours)
-    counts["KCSAN reports with no function of ours"] = others.total()
+    counts.update({f"in the base: {title}": count for title, count in others.items()})
 
     print(f"{kernel}: {seconds} s, seed {seed}, {len(faults)} faults; logs: {directory}*",
           *(f"{count:10} {name}" for name, count in sorted(counts.items())),
