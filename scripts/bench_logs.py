@@ -5,16 +5,13 @@ Every entry falls inside the recording, so each is read, placed and used.
 """
 from __future__ import annotations
 
-import os
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchlib import PERF, WORK, Command, row, run
+from benchlib import PERF, WORK, Command, Cost, cost_of, row, run
 
 MB = 10**6
 SMALL_MB, LARGE_MB = 100, 1000
@@ -33,12 +30,6 @@ class Recording:
     last_us: int
     # The wall clock less the monotonic clock.
     boot_us: int
-
-
-@dataclass
-class Cost:
-    cpu_s: float
-    peak_mb: float
 
 
 def record() -> Recording:
@@ -84,15 +75,10 @@ def write_log(recording: Recording, block_of: Callable[[Recording, int], str], s
 
 
 def measure(command: Command) -> Cost:
-    with tempfile.TemporaryFile() as errors:
-        child = subprocess.Popen([str(word) for word in command], cwd=WORK,
-                                 stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        errors.seek(0)
-        said = errors.read().decode()
-    if status or "left out" in said:
-        sys.exit(f"error: {command} did not use the whole log:\n{said}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MB)
+    cost = cost_of(command)
+    if "left out" in cost.stderr:
+        sys.exit(f"error: {command} did not use the whole log:\n{cost.stderr}")
+    return cost
 
 
 def bench_logs() -> None:

@@ -8,8 +8,8 @@ import shutil
 import statistics
 from pathlib import Path
 
-from benchlib import (BASE_PERF, PERF, RECORD, TOOLS, TOP, WORK, Command, build, in_turns, row, run,
-                      wall_seconds)
+from benchlib import (BASE_PERF, PERF, RECORD, TOOLS, TOP, WORK, Command, build, cost_of, in_turns,
+                      row, run, wall_seconds)
 
 ENGINE = "clock track track-lookup model sync payload zone meta format".split()
 # Those of perf's own flags that bear on speed.
@@ -91,7 +91,7 @@ def bench_size() -> None:
 
 def bench_memory() -> None:
     day = build_with_engine("sync_day")
-    plain, merged, steered = (int(run([day, how])) / 1024 for how in ("plain", "merged", "steered"))
+    plain, merged, steered = (cost_of([day, how]).peak_mb for how in ("plain", "merged", "steered"))
     row("a day of sync points / every point kept", merged, plain, "MB", "recorder and reader")
     row("the same, frequency changed each second", steered, plain, "MB", "recorder and reader")
 

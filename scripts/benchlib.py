@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import random
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
@@ -16,6 +18,13 @@ BASE_PERF = TOP / "build/base/bin/perf"
 RECORD = ["record", "-q", "-B", "-N", "--no-bpf-event", "-o", "perf.data"]
 
 Command = Sequence[object]
+
+
+@dataclass
+class Cost:
+    cpu_s: float
+    peak_mb: float
+    stderr: str
 
 
 def run(command: Command) -> str:
@@ -47,3 +56,13 @@ def wall_seconds(command: Command) -> float:
     subprocess.run([str(word) for word in command], cwd=WORK, check=True,
                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return time.perf_counter() - start
+
+
+def cost_of(command: Command) -> Cost:
+    """A child's peak memory starts at its parent's, so the parent has to be a small program."""
+    result = subprocess.run(["time", "-o", "cost", "-f", "%U %S %M", *map(str, command)], cwd=WORK,
+                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if result.returncode:
+        sys.exit(f"error: {command} failed:\n{result.stderr}")
+    user_s, system_s, peak_kib = map(float, (WORK / "cost").read_text().split())
+    return Cost(user_s + system_s, peak_kib * 1024 / 1e6, result.stderr)

@@ -21,6 +21,7 @@ for group in "$@"; do
 			libpq5 libxml2 libxslt1.1 libreadline-dev chromium chromium-driver python3-selenium trace-cmd)
 		needs_chrony=1 needs_postgres=1
 		;;
+	bench) packages+=(time) ;;
 	npm) command -v npm >/dev/null || packages+=(npm) ;;
 	arm64)
 		packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm cpio)

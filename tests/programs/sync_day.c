@@ -2,13 +2,12 @@
 /*
  * sync_day merged|steered|plain
  *
- * Hold a day of sync points at 10 ms, as a recorder and as a reader do, and print
- * the peak memory in KiB. "steered" has a change of frequency each second, as
- * ntpd makes. "plain" keeps every point, for comparison.
+ * Hold a day of sync points at 10 ms, as a recorder and as a reader do, to
+ * show the memory that takes. "steered" has a change of frequency each second,
+ * as ntpd makes. "plain" keeps every point, for comparison.
  */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "tests/clocks-sim.h"
 #include "util/clocks/format.h"
@@ -37,7 +36,6 @@ int main(int argc, char **argv)
 	struct clock_sync sync = { .model = &written, .mask = CLK_SYSTEM_MASK };
 	s64 (*plain)[CLK_NR_SYSTEM] = calloc(NR_POINTS, sizeof(*plain));
 	struct clock_writer writer = { .write = load };
-	struct rusage usage;
 	struct sim sim;
 
 	if (argc != 2 || !plain)
@@ -67,7 +65,5 @@ int main(int argc, char **argv)
 		}
 	}
 
-	getrusage(RUSAGE_SELF, &usage);
-	printf("%ld\n", usage.ru_maxrss);
 	return plain[NR_POINTS - 1][0] < 0;
 }
