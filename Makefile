@@ -58,7 +58,8 @@ perf-base: tree
 	@scripts/perf.sh base
 
 vm: kernel perf ## give a shell in the VM, or run CMD= there
-	@scripts/vm.sh -t 0 -- "$$CMD"
+	$(if $(ARM64),@mkdir -p build/arm64/work)
+	@scripts/vm.sh -t 0 $(if $(ARM64),-d build/arm64/work) -- "$$CMD"
 
 tree: setup ## make build/linux, a git tree of the base with the series on top
 	@scripts/tree.sh

@@ -24,4 +24,4 @@ build() {
 }
 
 step kernel-deb build
-echo "  packaged $(echo "$BUILD"/linux-image-*-clocks_*.deb)" >&2
+echo "  packaged $(find "$BUILD" -maxdepth 1 -name 'linux-image-*-clocks_*.deb' -newer "$out/.config")" >&2

@@ -24,6 +24,8 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+MAX_COPY_MB=400
+
 variant=ours cpus=2 append="" dir=$PWD limit=600 log="" programs=() qemu_args=()
 threads=multi flavour=$DEFAULT_KERNEL excused='^$' wake=""
 while getopts k:K:c:a:d:t:r:q:l:x:w1i option; do
@@ -62,6 +64,10 @@ else
 	output=(-serial stdio)
 fi
 [ -e "$kernel" ] || die "$kernel is missing: run 'make kernel'"
+
+if ((${#programs[@]})) && (($(du -sm --apparent-size "$dir" | cut -f1) > MAX_COPY_MB)); then
+	die "$dir has over $MAX_COPY_MB MB, too much to copy into the VM's RAM: name another with -d"
+fi
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

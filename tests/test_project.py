@@ -94,6 +94,13 @@ def test_a_vm_that_crashes_or_hangs_is_a_failure(tmp_path):
     assert hang.returncode == 125 and "did not finish in 1 s" in hang.stderr
 
 
+def test_a_directory_too_large_for_the_vm_s_ram_is_refused(tmp_path):
+    with (tmp_path / "large").open("w") as file:
+        file.truncate(10**9)
+    result = run(TOP / "scripts/vm.sh", "-d", tmp_path, "-r", "/bin/true", "true", check=False)
+    assert result.returncode and "too much to copy" in result.stderr
+
+
 def test_the_demo_shows_stock_tod_wrong_and_ours_right():
     text = run(TOP / "scripts/demo.sh").stdout
     assert re.search(r"(?m)^ *\d+\.\d+: perf=\d+\.\d{9} mono_raw=\d+\.\d{9} *$", text)
