@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Samples that carry only the perf clock, put on the others while those are disturbed."""
 import re
+import statistics
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -257,7 +258,11 @@ def test_a_ptp_clock_converts_within_its_bound(vm_features):
     samples = clocks_of(path)
     assert "ptp0 is read with PTP_SYS_OFFSET" in (vm_features / "ptp.err").read_text()
     assert_inside(samples, read_brackets(vm_features / "ptp.out", ["ptp0"]), use_bound=True)
-    assert sorted(sample["ptp0"].bound for sample in samples)[len(samples) // 2] < 100_000
+
+    # How long a reading takes depends on the host. A bound is a few times its error.
+    points = perf("clocks", "info", "--points", "-f", path).stdout
+    reading_ns = statistics.median(map(int, re.findall(r"ptp0=[\d.]+~(\d+)", points)))
+    assert statistics.median(sample["ptp0"].bound for sample in samples) < 20 * reading_ns
 
     info = info_of(path)
     assert [round(one["step_ns"] / SECOND) for one in info["breaks"]
