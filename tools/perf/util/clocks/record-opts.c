@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <linux/err.h>
 #include <linux/string.h>
 #include <linux/time64.h>
 #include <subcmd/parse-options.h>
@@ -13,6 +11,7 @@
 #include "meta.h"
 #include "parse.h"
 #include "record-opts.h"
+#include "source.h"
 
 #define MIN_PERIOD_NS		(100 * NSEC_PER_USEC)
 #define MAX_PERIOD_NS		(3600 * (s64)NSEC_PER_SEC)
@@ -102,18 +101,14 @@ int clock_record_opts__check(const struct clock_record_opts *opts)
 	}
 
 	for_each_clk(clk, opts->mask & CLK_PTP_MASK) {
-		char path[32];
-		int fd;
+		struct clock_source_config config = { };
+		struct clock_source *source = clock_source__open_ptp(&config, clk);
 
-		snprintf(path, sizeof(path), "/dev/%s", clk__name(clk));
-		fd = open(path, O_RDONLY | O_CLOEXEC);
-		if (fd < 0) {
-			int err = -errno;
-
-			clock_record_opts__say_ptp_error("Cannot read", clk, err);
-			return err;
+		if (IS_ERR(source)) {
+			clock_record_opts__say_ptp_error("Cannot read", clk, PTR_ERR(source));
+			return PTR_ERR(source);
 		}
-		close(fd);
+		source->close(source);
 	}
 	return opts->generator ? check_generator(opts->generator) : 0;
 }
