@@ -93,6 +93,7 @@ DECLARE_STATIC_KEY_FALSE(clock_snapshot_used);
 void clock_snapshot_get(void);
 void clock_snapshot_put(void);
 void clock_snapshot_take(struct clock_snapshot *snap);
+void clock_snapshot_take_narrowest(struct clock_snapshot *snap);
 bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, unsigned int cs_id);
 u32 clock_snapshot_generation(void);
 bool clock_snapshot_find_break(u32 *generation, struct clock_break *brk);

@@ -128,7 +128,7 @@ static void sync_now(struct perf_event *event, struct task_struct *task,
 
 	lockdep_assert_irqs_disabled();
 
-	clock_snapshot_take(&snap);
+	clock_snapshot_take_narrowest(&snap);
 	replay_breaks(event, task, snap.generation);
 	output_point(event, task, &snap, smp_processor_id(), info_of(reason, 0));
 

@@ -17,6 +17,8 @@
 #include "timekeeping.h"
 #include "timekeeping_internal.h"
 
+#define NARROWEST_TRIES	3
+
 DEFINE_STATIC_KEY_FALSE(clock_snapshot_used);
 
 struct clock_latch clock_latch ____cacheline_aligned = {
@@ -155,6 +157,28 @@ void notrace clock_snapshot_take(struct clock_snapshot *snap)
 		OPTIMIZER_HIDE_VAR(lines);
 		lines_read(lines, snap);
 	} while (read_seqcount_latch_retry(&clock_latch.seq, seq));
+}
+
+/**
+ * clock_snapshot_take_narrowest - take a snapshot that others will be derived from
+ * @snap:	the result
+ *
+ * A cache miss, an NMI or the hypervisor can stall a bracketed reading, which
+ * then spoils every time that is interpolated from it. Keep the best of a few.
+ * With any flag set the skew is not what limits the result, so one must do.
+ *
+ * Context: As for clock_snapshot_take().
+ */
+void clock_snapshot_take_narrowest(struct clock_snapshot *snap)
+{
+	struct clock_snapshot other;
+
+	clock_snapshot_take(snap);
+	for (int i = 1; i < NARROWEST_TRIES && snap->skew_ns && !snap->flags; i++) {
+		clock_snapshot_take(&other);
+		if (other.skew_ns < snap->skew_ns)
+			*snap = other;
+	}
 }
 
 /**
@@ -360,13 +384,13 @@ static void publish_break(const struct clock_lines *old, struct clock_lines *new
 	if (old->fixed.flags & CLOCK_SNAPSHOT_SUSPENDED)
 		brk->before = at_suspend;
 	else
-		lines_read(old, &brk->before);
+		clock_snapshot_take_narrowest(&brk->before);
 
 	publish(new);
 	/* Readers must have left the old lines before the far side is read. */
 	smp_mb();
 
-	lines_read(new, &brk->after);
+	clock_snapshot_take_narrowest(&brk->after);
 	write_seqcount_end(&clock_break_log.seq);
 }
 

@@ -23,6 +23,7 @@
 
 #include "clock_snapshot_internal.h"
 #include "timekeeping.h"
+#include "timekeeping_internal.h"
 
 static bool disturb;
 module_param(disturb, bool, 0);
@@ -34,6 +35,9 @@ MODULE_PARM_DESC(sabotage, "Send readers to the copy that is being written: the 
 
 #define STEP_NS		(7LL * NSEC_PER_SEC + 123)
 #define STRESS_MS	2000
+#define STALL_MS	20
+/* More reads than a narrowest snapshot takes, so that it meets one stall at most. */
+#define STALL_EVERY	7
 
 /* Sources of snapshots. Each has its own record on each CPU, so none nests. */
 enum context { IN_TASK, IN_IRQ, IN_NMI, IN_UPDATE, NR_CONTEXTS };
@@ -342,6 +346,71 @@ static void unsafe_clocksource_is_not_read(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, clock_test_take().flags & CLOCK_SNAPSHOT_UNAVAILABLE);
 }
 
+/* Like a clocksource in a guest whose CPU is taken away now and then. */
+static struct task_struct *stalled_task;
+static unsigned int nr_stalling_reads;
+
+static u64 read_stalling(struct clocksource *cs)
+{
+	if (in_task() && current == READ_ONCE(stalled_task) && !(++nr_stalling_reads % STALL_EVERY))
+		mdelay(STALL_MS);
+	return sched_clock();
+}
+
+static struct clocksource stalling_clocksource = {
+	.name	= "clock_snapshot_stalls",
+	.rating	= 499,
+	.read	= read_stalling,
+	.mask	= CLOCKSOURCE_MASK(64),
+	.flags	= CLOCK_SOURCE_IS_CONTINUOUS | CLOCK_SOURCE_NMI_SAFE,
+};
+
+static void a_stalled_reading_is_left_out(struct kunit *test)
+{
+	u32 plain_ns = 0, narrowest_ns = 0, sides_ns = 0, nr_breaks = 0, generation;
+	struct clock_snapshot snap;
+	struct clock_break brk;
+
+	clock_test_need_disturb(test);
+	if (first.flags)
+		kunit_skip(test, "needs a stable local_clock()");
+
+	KUNIT_ASSERT_EQ(test, clocksource_register_hz(&stalling_clocksource, NSEC_PER_SEC), 0);
+	generation = clock_snapshot_generation();
+	WRITE_ONCE(stalled_task, current);
+
+	/* Each read of each way has its turn to stall. */
+	for (int turn = 0; turn < STALL_EVERY; turn++) {
+		/* An update during the stall would make the reader try again. */
+		scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+			nr_stalling_reads = turn;
+			clock_snapshot_take(&snap);
+			plain_ns = max(plain_ns, snap.skew_ns);
+
+			nr_stalling_reads = turn;
+			clock_snapshot_take_narrowest(&snap);
+			narrowest_ns = max(narrowest_ns, snap.skew_ns);
+		}
+
+		nr_stalling_reads = turn;
+		clock_test_step(STEP_NS);
+		clock_test_step(-STEP_NS);
+	}
+
+	WRITE_ONCE(stalled_task, NULL);
+	while (generation != clock_snapshot_generation() &&
+	       clock_snapshot_find_break(&generation, &brk)) {
+		sides_ns = max3(sides_ns, brk.before.skew_ns, brk.after.skew_ns);
+		nr_breaks++;
+	}
+	clocksource_unregister(&stalling_clocksource);
+
+	KUNIT_EXPECT_GT(test, plain_ns, STALL_MS * NSEC_PER_MSEC / 2);
+	KUNIT_EXPECT_LT(test, narrowest_ns, STALL_MS * NSEC_PER_MSEC / 2);
+	KUNIT_EXPECT_LT(test, sides_ns, STALL_MS * NSEC_PER_MSEC / 2);
+	KUNIT_EXPECT_GE(test, nr_breaks, 2 * STALL_EVERY);
+}
+
 static void nmi_inside_an_update_is_not_torn(struct kunit *test)
 {
 	WRITE_ONCE(clock_snapshot_test_hook, interrupt_update);
@@ -446,6 +515,7 @@ static struct kunit_case clock_snapshot_cases[] = {
 	KUNIT_CASE(standing_sched_clock_is_a_generation),
 #endif
 	KUNIT_CASE(unsafe_clocksource_is_not_read),
+	KUNIT_CASE(a_stalled_reading_is_left_out),
 	KUNIT_CASE(nmi_inside_an_update_is_not_torn),
 	KUNIT_CASE_SLOW(steps_on_another_cpu_tear_nothing),
 	{}
