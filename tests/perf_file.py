@@ -12,6 +12,7 @@ needs_corpus = pytest.mark.skipif(not CORPUS.exists(), reason=f"there is no {COR
 
 CLOCKS = ["perf", "realtime", "mono", "mono_raw", "boottime", "tai", "counter"]
 CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW = 1, 4
+HEADER_CLOCK_DATA = 29
 GAP, LINE, STEP, RISE = range(4)
 # The subtype of a clock record, as it stands in a little-endian file.
 MAGIC = b"SKCOLC\0\0"
@@ -53,6 +54,13 @@ def clock_records(data):
         at = data.find(MAGIC, at + 1)
 
 
+def feature_offset(data, bit):
+    """Where that section of the header starts."""
+    start, size, _, _, bits = struct.unpack_from("<5Q", data, 40)
+    assert bits >> bit & 1
+    return struct.unpack_from("<Q", data, start + size + 16 * (bits % 2**bit).bit_count())[0]
+
+
 def string(text):
     data = padded(text.encode() + b"\0", 64)
     return struct.pack("<I", len(data)) + data
@@ -73,6 +81,8 @@ class PerfFile:
         self.arch = arch
         self.data = b""
         self.traces = []
+        # The clock ID, realtime and that clock.
+        self.clock_data = None
 
     def add(self, *records):
         self.data += b"".join(records)
@@ -102,6 +112,8 @@ class PerfFile:
         if self.traces:
             features[18] = struct.pack("<Q", len(self.traces)) + b"".join(
                 struct.pack("<QQ", start + at, 48) for at in self.traces)
+        if self.clock_data:
+            features[HEADER_CLOCK_DATA] = struct.pack("<IIQQ", 1, *self.clock_data)
 
         at, table = start + len(self.data) + 16 * len(features), b""
         for section in features.values():

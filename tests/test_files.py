@@ -7,7 +7,10 @@ import pytest
 
 from harness import (SECOND, Time, assert_inside, base_perf, clocks_of, convert, info_of,
                      parse_time, perf, read_brackets, seconds, times_of)
-from perf_file import CORPUS, clock_records, meta_record, needs_corpus, record, track_record
+from perf_file import (CLOCK_MONOTONIC, CORPUS, HEADER_CLOCK_DATA, PerfFile, clock_records,
+                       feature_offset, meta_record, needs_corpus, record, track_record)
+
+MS = SECOND // 1000
 
 
 @needs_corpus
@@ -47,10 +50,10 @@ def test_clock_data_gives_a_date_with_a_bound():
     assert line.startswith("2026-01-04 16:46:58.253170333 ")
     assert "a step of the clock or a suspend would go unseen" in result.stderr
 
-    # 2 us for the reference point, and 1000 ppm of the 238.5 ms since.
-    assert "realtime=1767545218.253170333~240514 " in line
+    # 100 ms for the reference point, and 1000 ppm of the 238.5 ms since.
+    assert "realtime=1767545218.253170333~100238514 " in line
     assert convert(path, "mono", "realtime", ["405.307462931"], "--date") == [
-        "2026-01-04T16:46:58.253170333Z~240514"]
+        "2026-01-04T16:46:58.253170333Z~100238514"]
 
 
 @needs_corpus
@@ -73,6 +76,51 @@ def test_the_header_of_a_stock_file_gives_true_bounds(vm_features):
                   use_bound=True)
     assert 1000 < samples[0]["realtime"].bound < samples[-1]["realtime"].bound
     assert info_of(vm_features / "stock.data")["source"] == "header"
+
+
+@pytest.mark.x86
+def test_the_bound_covers_a_recorder_that_was_held_up_between_its_readings(vm_features, tmp_path):
+    path, data = tmp_path / "data", bytearray((vm_features / "stock.data").read_bytes())
+    at = feature_offset(data, HEADER_CLOCK_DATA) + 8
+    struct.pack_into("<Q", data, at, struct.unpack_from("<Q", data, at)[0] - SECOND // 20)
+    path.write_bytes(data)
+
+    samples, rows = clocks_of(path), read_brackets(vm_features / "stock.out")
+    assert rows[0]["realtime"][0] - samples[0]["realtime"].value > SECOND // 25
+    assert_inside(samples, [{"realtime": row["realtime"]} for row in rows], use_bound=True)
+    assert "two clocks within 100 ms" in perf("clocks", "info", path).stdout
+
+
+def file_with_clock_data(path):
+    """Mono is 10 s when realtime is 1000 s. The samples are 1 and 2 s later."""
+    file = PerfFile(1, 0, clockid=CLOCK_MONOTONIC)
+    file.clock_data = (CLOCK_MONOTONIC, 1000 * SECOND, 10 * SECOND)
+    for time in (11, 12):
+        file.add_sample(time * SECOND)
+    return file.write(path)
+
+
+@pytest.mark.parametrize("reference, bound", [
+    ("mono=14,realtime=1004~1us", 4 * MS + 1000 + 2 * MS + 1),
+    ("mono=14,realtime=1004~1s", SECOND + 2 * MS + 1),
+    ("mono=14,realtime=1004.2~1us", 100 * MS + 2 * MS + 1),
+    ("mono=14,realtime=1004", None)])
+def test_a_better_reference_point_tightens_that_of_the_header(tmp_path, reference, bound):
+    """A bound is that of the worse point, 2 ms of wander and 1 ns of rounding."""
+    path = file_with_clock_data(tmp_path / "data")
+    assert clocks_of(path)[1]["realtime"] == Time(1002 * SECOND, 102 * MS)
+    assert clocks_of(path, "--clock-ref", reference)[1]["realtime"].bound == bound
+
+
+@pytest.mark.parametrize("given, bound", [("~1us", 1000), ("~3s", 3 * SECOND), ("", None)])
+def test_inject_keeps_the_bound_of_a_reference_point(tmp_path, given, bound):
+    path, out = tmp_path / "data", tmp_path / "out.data"
+    file = PerfFile(1, 0, clockid=CLOCK_MONOTONIC)
+    file.add_sample(11 * SECOND)
+    perf("inject", "--clock", "mono", "--clock-ref", f"mono=11,realtime=1001{given}",
+         "-i", file.write(path), "-o", out)
+    assert clocks_of(out)[0]["realtime"] == Time(1001 * SECOND, bound)
+    assert "two clocks within" not in perf("clocks", "info", out).stdout
 
 
 @pytest.mark.x86

@@ -171,6 +171,9 @@ static void print_source(const struct info *info)
 	if (info->recording->has_reference)
 		printf("assumes:     no step, no suspend, and drift below %d ppm\n",
 		       REFERENCE_DRIFT_PPB / 1000);
+	if (info->recording->assumes_delay)
+		printf("assumes:     the recorder read the header's two clocks within %d ms\n",
+		       CLOCK_DATA_DELAY_NS / 1000000);
 	if (!strcmp(info->source, "none"))
 		puts("hint:        record with 'perf record --clocks', or give --clock-ref");
 

@@ -37,6 +37,7 @@ static const struct meta_field {
 	NUMBER(complete),
 	NUMBER(rewritten),
 	NUMBER(rewritten_bound_ns),
+	NUMBER(clock_data_bound_ns),
 	NUMBER(output_clock),
 };
 

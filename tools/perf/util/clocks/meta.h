@@ -47,6 +47,8 @@ struct clock_meta {
 	s64 complete;
 	/* perf inject --clock moved the times to this enum clk, plus 1, this well. */
 	s64 rewritten, rewritten_bound_ns;
+	/* The bound of the HEADER_CLOCK_DATA that it wrote, or 0. */
+	s64 clock_data_bound_ns;
 	/* -k named this enum clk, plus 1, but a hardware trace kept the perf clock. */
 	s64 output_clock;
 

@@ -32,6 +32,8 @@ struct clock_recording {
 	unsigned int nr_damaged;
 	/* Some answers rest on single reference points. */
 	bool has_reference;
+	/* One of them is only as good as CLOCK_DATA_DELAY_NS. */
+	bool assumes_delay;
 	/* The pairs in @meta are from --clock-ref. */
 	bool has_user_pairs;
 

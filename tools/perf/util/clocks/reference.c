@@ -20,13 +20,22 @@
 #include "reference.h"
 #include "source.h"
 
-/* gettimeofday() drops the nanoseconds, and the other clock is read a moment later. */
-#define CLOCK_DATA_ERROR_NS	2000
+/* @next, if it is better and near, limits how far off @knot can be. */
+static void tighten(struct clock_knot *knot, const struct clock_knot *next, u32 drift_ppb)
+{
+	u64 error_ns = clock_distance(knot->at[AXIS_Y] - knot->at[AXIS_X],
+				      next->at[AXIS_Y] - next->at[AXIS_X]);
+
+	error_ns += clock_ppb_of(clock_distance(knot->at[AXIS_X], next->at[AXIS_X]), drift_ppb);
+	if (drift_ppb && knot->error_ns != KNOT_ERROR_UNKNOWN)
+		knot->error_ns = min_t(u64, knot->error_ns, error_ns + next->error_ns);
+}
 
 static int add_reference(struct clock_recording *recording, enum clk x, enum clk y,
 			 struct clock_knot knot)
 {
 	struct clock_track *track = clock_model__track(&recording->model, x, y, -1);
+	int err;
 
 	if (!track)
 		return -ENOMEM;
@@ -39,20 +48,27 @@ static int add_reference(struct clock_recording *recording, enum clk x, enum clk
 	knot.wander_ppb = 2 * REFERENCE_DRIFT_PPB;
 
 	recording->has_reference = true;
-	return clock_track__append(track, &knot);
+	err = clock_track__append(track, &knot);
+	if (!err && track->nr > 1)
+		tighten(&track->knots[track->nr - 2], &knot, track->drift_ppb);
+	return err;
 }
 
 static void add_clock_data(struct clock_recording *recording)
 {
 	const struct perf_env *env = &recording->session->header.env;
 	enum clk clk = clk__from_clockid(env->clock.clockid);
+	u64 error_ns = recording->meta.clock_data_bound_ns ?: CLOCK_DATA_DELAY_NS;
 
-	if (env->clock.enabled && clk != CLK_NONE && clk != CLK_REALTIME &&
-	    !clock_model__find(&recording->model, clk, CLK_REALTIME, -1))
-		add_reference(recording, clk, CLK_REALTIME, (struct clock_knot) {
-			.at		= { env->clock.clockid_ns, env->clock.tod_ns },
-			.error_ns	= CLOCK_DATA_ERROR_NS,
-		});
+	if (!env->clock.enabled || clk == CLK_NONE || clk == CLK_REALTIME ||
+	    clock_model__find(&recording->model, clk, CLK_REALTIME, -1))
+		return;
+
+	recording->assumes_delay = !recording->meta.clock_data_bound_ns;
+	add_reference(recording, clk, CLK_REALTIME, (struct clock_knot) {
+		.at		= { env->clock.clockid_ns, env->clock.tod_ns },
+		.error_ns	= min_t(u64, error_ns, KNOT_ERROR_UNKNOWN),
+	});
 }
 
 /* The perf clock is a linear function of the counter: two knots on it, far apart. */

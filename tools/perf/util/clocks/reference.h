@@ -7,6 +7,12 @@ struct clock_recording;
 
 /* How fast the bound grows with the distance from a reference point. */
 #define REFERENCE_DRIFT_PPB	1000000
+/*
+ * HEADER_CLOCK_DATA is two readings with no bracket. They are microseconds apart
+ * unless the recorder lost its CPU in between, and the file does not tell. Allow
+ * for a whole period of the default CPU bandwidth control.
+ */
+#define CLOCK_DATA_DELAY_NS	100000000
 
 /* Add what HEADER_CLOCK_DATA and PERF_RECORD_TIME_CONV say, as far as they have arrived. */
 void clock_reference__from_header(struct clock_recording *recording);

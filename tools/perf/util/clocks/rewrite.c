@@ -248,6 +248,18 @@ int clock_rewrite__write(struct clock_rewrite *rewrite, union perf_event *event)
 	return err ?: rewrite->writer.write(rewrite->writer.context, copy, copy->header.size);
 }
 
+/* In a file without sync points, nothing else says how good its reference point is. */
+static void write_clock_data_bound(struct clock_rewrite *rewrite, u64 bound_ns)
+{
+	char text[64];
+
+	if (!rewrite->view.recording->meta.source[0])
+		clock_format__write_text(&rewrite->writer, text,
+					 scnprintf(text, sizeof(text),
+						   "clock_data_bound_ns=%" PRIu64 "\n",
+						   clamp(bound_ns, (u64)1, (u64)CLOCK_TIME_MAX)));
+}
+
 void clock_rewrite__finish(struct clock_rewrite *rewrite)
 {
 	struct perf_session *session = rewrite->view.session;
@@ -277,6 +289,7 @@ void clock_rewrite__finish(struct clock_rewrite *rewrite)
 		env->clock.clockid_ns = rewrite->first_time;
 		env->clock.tod_ns = answer.time[0].value;
 		perf_header__set_feat(&session->header, HEADER_CLOCK_DATA);
+		write_clock_data_bound(rewrite, answer.time[0].bound);
 	}
 }
 
