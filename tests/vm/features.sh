@@ -66,6 +66,8 @@ if command -v stock-perf >/dev/null; then
 fi
 
 echo "1 1" >/sys/bus/netdevsim/new_device
+# Set the rate first, or the time that the workload takes to start would be in its mean.
+ptp_witness /dev/ptp0 0
 record ptp --clocks=/dev/ptp0 -e $GETPPID -- ptp_witness /dev/ptp0 800
 
 # Two views of one TSC, as a host and its guest have, with wall clocks 7 s apart.
