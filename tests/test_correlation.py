@@ -267,6 +267,6 @@ def test_a_ptp_clock_converts_within_its_bound(vm_features):
     info = info_of(path)
     assert [round(one["step_ns"] / SECOND) for one in info["breaks"]
             if one["clock"] == "ptp0" and abs(one["step_ns"]) > 10**6] == [3]
-    assert info["clocks"][-1]["name"] == "ptp0"
-    # The rate comes from readings about a second apart, with brackets of tens of microseconds.
-    assert info["clocks"][-1]["drift_ppm"] == pytest.approx(100, abs=40)
+    ptp = info["clocks"][-1]
+    assert ptp["name"] == "ptp0"
+    assert abs(ptp["drift_ppm"] - 100) <= ptp["drift_bound_ppm"]

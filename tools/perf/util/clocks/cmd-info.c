@@ -17,6 +17,9 @@
 #include "summary.h"
 #include "text.h"
 
+/* The text says how far off a rate may be from this much on. */
+#define ROUGH_RATE_PPB	1000
+
 struct info {
 	struct clock_recording *recording;
 	const struct clock_meta *meta;
@@ -44,6 +47,16 @@ static struct text ppm(s64 ppb)
 
 	scnprintf(out.text, sizeof(out.text), "%s%" PRIu64 ".%03" PRIu64, ppb < 0 ? "-" : "",
 		  size / 1000, size % 1000);
+	return out;
+}
+
+static struct text ppm_bound(u64 bound_ppb, const char *unknown)
+{
+	struct text out;
+
+	if (bound_ppb <= INT64_MAX)
+		return ppm(bound_ppb);
+	scnprintf(out.text, sizeof(out.text), "%s", unknown);
 	return out;
 }
 
@@ -184,6 +197,26 @@ static void print_source(const struct info *info)
 		puts("incomplete:  the last sync points are missing: the last times are unknown");
 }
 
+static void print_rough_rates(const struct info *info)
+{
+	const char *separator = "\n";
+
+	for_each_clk(clk, info->mask) {
+		struct clock_summary summary;
+
+		clock_summary__of(info->model, clk, &summary);
+		if (summary.drift.bound_ppb >= ROUGH_RATE_PPB)
+			printf("%sThe rate of %s may be off by %s ppm.\n", separator,
+			       clk__name(clk), ppm_bound(summary.drift.bound_ppb, "?").text);
+		else if (summary.bound_hz > clock_ppb_of(summary.hz, ROUGH_RATE_PPB))
+			printf("%sThe rate of %s may be off by %s Hz.\n", separator,
+			       clk__name(clk), bound(summary.bound_hz, "?").text);
+		else
+			continue;
+		separator = "";
+	}
+}
+
 static void print_text(const struct info *info)
 {
 	print_source(info);
@@ -205,13 +238,14 @@ static void print_text(const struct info *info)
 						      info->recording->carried_sync.counter));
 		else if (summary.against != CLK_NONE)
 			scnprintf(rate, sizeof(rate), "%s%s ppm against %s",
-				  summary.drift_ppb < 0 ? "" : "+", ppm(summary.drift_ppb).text,
+				  summary.drift.ppb < 0 ? "" : "+", ppm(summary.drift.ppb).text,
 				  clk__name(summary.against));
 
 		printf("%-12s %-30s %16s %16s%s\n", clk__name(clk), rate,
 		       bound(summary.worst_line_ns, "?").text, bound(summary.worst_ns, "?").text,
 		       summary.nr_gaps ? "  (has gaps)" : "");
 	}
+	print_rough_rates(info);
 
 	printf("\n%zu break%s\n", info->nr_breaks, info->nr_breaks == 1 ? "" : "s");
 	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks;
@@ -223,8 +257,8 @@ static void print_text(const struct info *info)
 			printf(" %s%s~%s\n", brk->step.value < 0 ? "" : "+",
 			       seconds(brk->step.value).text, bound(brk->step.bound, "?").text);
 		else if (brk->has_rate)
-			printf(" %s%s ppm\n", brk->rate_ppb < 0 ? "" : "+",
-			       ppm(brk->rate_ppb).text);
+			printf(" %s%s ppm\n", brk->rate.ppb < 0 ? "" : "+",
+			       ppm(brk->rate.ppb).text);
 		else
 			puts(" ? ppm");
 	}
@@ -244,10 +278,12 @@ static void print_json_lists(const struct info *info)
 		printf(", \"worst_bound_at_breaks_ns\": %s, \"gaps\": %zu",
 		       bound(summary.worst_ns, "null").text, summary.nr_gaps);
 		if (summary.hz)
-			printf(", \"hz\": %" PRIu64, summary.hz);
+			printf(", \"hz\": %" PRIu64 ", \"bound_hz\": %s", summary.hz,
+			       bound(summary.bound_hz, "null").text);
 		else if (summary.against != CLK_NONE)
-			printf(", \"drift_ppm\": %s, \"against\": \"%s\"",
-			       ppm(summary.drift_ppb).text, clk__name(summary.against));
+			printf(", \"drift_ppm\": %s, \"against\": \"%s\", \"drift_bound_ppm\": %s",
+			       ppm(summary.drift.ppb).text, clk__name(summary.against),
+			       ppm_bound(summary.drift.bound_ppb, "null").text);
 		putchar('}');
 		separator = ",";
 	}
@@ -257,12 +293,13 @@ static void print_json_lists(const struct info *info)
 	     brk++)
 		printf("%s\n    {\"cause\": \"%s\", \"clock\": \"%s\", \"step_ns\": %" PRId64
 		       ", \"at_clock\": \"%s\", \"from_ns\": %" PRId64 ", \"to_ns\": %" PRId64
-		       ", \"step_bound_ns\": %s, \"rate_change_ppm\": %s}",
+		       ", \"step_bound_ns\": %s, \"rate_change_ppm\": %s, \"rate_change_bound_ppm\": %s}",
 		       brk == info->breaks ? "" : ",", causes(brk).text,
 		       clk__name(brk->track->clock[AXIS_Y]), brk->step.value,
 		       clk__name(brk->track->clock[AXIS_X]), brk->before->at[AXIS_X],
 		       brk->after->at[AXIS_X], bound(brk->step.bound, "null").text,
-		       brk->has_rate ? ppm(brk->rate_ppb).text : "null");
+		       brk->has_rate ? ppm(brk->rate.ppb).text : "null",
+		       brk->has_rate ? ppm_bound(brk->rate.bound_ppb, "null").text : "null");
 	printf("\n  ]\n");
 }
 

@@ -7,11 +7,24 @@
 #include "array.h"
 #include "summary.h"
 
-static s64 gain_ppb(u64 dx, u64 dy)
+static u64 error_of(const struct clock_knot *knot)
+{
+	return knot->error_ns == KNOT_ERROR_UNKNOWN ? CLOCK_BOUND_UNKNOWN : knot->error_ns;
+}
+
+/* @error_ns parts in @span_ns of @whole, and 1 for the rounding of what it bounds. */
+static u64 bound_of(u64 whole, u64 error_ns, u64 span_ns)
+{
+	if (error_ns == CLOCK_BOUND_UNKNOWN || !span_ns)
+		return CLOCK_BOUND_UNKNOWN;
+	return clock_bound__add(mul_div_up(whole, error_ns, span_ns, CLOCK_BOUND_UNKNOWN), 1);
+}
+
+static struct clock_rate gain(u64 dx, u64 dy, u64 error_ns)
 {
 	s64 ppb = mul_div_up(clock_distance(dx, dy), NSEC_PER_SEC, dx, CLOCK_TIME_MAX);
 
-	return dy < dx ? -ppb : ppb;
+	return (struct clock_rate) { dy < dx ? -ppb : ppb, bound_of(NSEC_PER_SEC, error_ns, dx) };
 }
 
 static s64 step_ns(const struct clock_knot *b)
@@ -48,6 +61,13 @@ static enum clock_axis own_axis(const struct clock_track *track)
 	return track->clock[AXIS_X] == CLK_COUNTER ? AXIS_X : AXIS_Y;
 }
 
+/* Whether there is a span that ends in knot @j, and it counts for the mean rate. */
+static bool is_steady(const struct clock_track *track, size_t j)
+{
+	return j > 0 && j < track->nr && !track->knots[j].causes &&
+	       track->knots[j].link != LINK_GAP && track->knots[j].link != LINK_STEP;
+}
+
 void clock_summary__of(const struct clock_model *model, enum clk clk, struct clock_summary *summary)
 {
 	u64 longest = 0;
@@ -57,7 +77,7 @@ void clock_summary__of(const struct clock_model *model, enum clk clk, struct clo
 	for (size_t i = 0; i < model->nr_tracks; i++) {
 		const struct clock_track *track = model->tracks[i];
 		enum clock_axis own = own_axis(track);
-		u64 total[2] = { };
+		u64 total[2] = { }, error_ns = 0;
 
 		for (size_t j = 1; track->clock[own] == clk && j < track->nr; j++) {
 			const struct clock_knot *b = &track->knots[j];
@@ -68,38 +88,51 @@ void clock_summary__of(const struct clock_model *model, enum clk clk, struct clo
 			}
 
 			summary->worst_ns = max(summary->worst_ns, worst_in_span(b));
-			if (b->causes || b->link == LINK_STEP)
+			if (!is_steady(track, j))
 				continue;
 			summary->worst_line_ns = max(summary->worst_line_ns, worst_in_span(b));
 			total[AXIS_X] += clock_span__extent(b, AXIS_X);
 			total[AXIS_Y] += clock_span__extent(b, AXIS_Y);
+
+			/* The error of a knot between two steady spans cancels. */
+			if (!is_steady(track, j - 1))
+				error_ns = clock_bound__add(error_ns, error_of(b - 1));
+			if (!is_steady(track, j + 1))
+				error_ns = clock_bound__add(error_ns, error_of(b));
 		}
 
 		if (total[!own] <= longest)
 			continue;
 		longest = total[!own];
 		summary->against = track->clock[!own];
-		if (clk == CLK_COUNTER)
+		if (clk == CLK_COUNTER) {
 			summary->hz = mul_div_up(total[own], NSEC_PER_SEC, longest, CLOCK_TIME_MAX);
-		else
-			summary->drift_ppb = gain_ppb(longest, total[own]);
+			summary->bound_hz = bound_of(summary->hz, error_ns,
+						     longest - min(longest, error_ns));
+		} else {
+			summary->drift = gain(longest, total[own], error_ns);
+		}
 	}
 }
 
 /* The rate over the lines from knot @from on, in @direction, up to the next break. */
-static bool rate_beside(const struct clock_track *track, size_t from, int direction, s64 *ppb)
+static bool rate_beside(const struct clock_track *track, size_t from, int direction,
+			struct clock_rate *rate)
 {
+	const struct clock_knot *a = &track->knots[from], *b;
 	size_t to = from, span;
 
 	while ((span = direction < 0 ? to : to + 1) > 0 && span < track->nr &&
 	       track->knots[span].link == LINK_LINE)
 		to += direction;
 
-	if (track->knots[from].at[AXIS_X] == track->knots[to].at[AXIS_X])
+	b = &track->knots[to];
+	if (a->at[AXIS_X] == b->at[AXIS_X])
 		return false;
 
-	*ppb = gain_ppb(clock_distance(track->knots[from].at[AXIS_X], track->knots[to].at[AXIS_X]),
-			clock_distance(track->knots[from].at[AXIS_Y], track->knots[to].at[AXIS_Y]));
+	*rate = gain(clock_distance(a->at[AXIS_X], b->at[AXIS_X]),
+		     clock_distance(a->at[AXIS_Y], b->at[AXIS_Y]),
+		     clock_bound__add(error_of(a), error_of(b)));
 	return true;
 }
 
@@ -133,17 +166,20 @@ ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_brea
 
 		for (size_t j = 1; j < track->nr; j++) {
 			const struct clock_knot *b = &track->knots[j];
-			struct clock_break brk = { track, b - 1, b, step_of(b), false, 0 };
-			s64 before_ppb, after_ppb;
+			struct clock_break brk = { track, b - 1, b, step_of(b), false, { } };
+			struct clock_rate before, after;
 			void *more;
 
 			if ((!b->causes && b->link != LINK_STEP) || !lists(model, track, b->causes))
 				continue;
 
-			brk.has_rate = rate_beside(track, j - 1, -1, &before_ppb) &&
-				       rate_beside(track, j, 1, &after_ppb);
-			if (brk.has_rate)
-				brk.rate_ppb = after_ppb - before_ppb;
+			brk.has_rate = rate_beside(track, j - 1, -1, &before) &&
+				       rate_beside(track, j, 1, &after);
+			if (brk.has_rate) {
+				brk.rate.ppb = after.ppb - before.ppb;
+				brk.rate.bound_ppb = clock_bound__add(before.bound_ppb,
+								      after.bound_ppb);
+			}
 
 			more = array__grow(*breaks, nr, sizeof(brk));
 			if (!more)

@@ -7,12 +7,18 @@
 
 #include "model.h"
 
+/* A mean rate, from the readings at its ends. Their errors make the bound. */
+struct clock_rate {
+	s64 ppb;
+	u64 bound_ppb;
+};
+
 struct clock_summary {
 	/* The clock that the rate is measured against; CLK_NONE if there is no rate. */
 	enum clk against;
-	/* Away from breaks. For CLK_COUNTER @drift_ppb is 0 and @hz is set. */
-	s64 drift_ppb;
-	u64 hz;
+	/* Away from breaks. For CLK_COUNTER @drift is 0 and @hz is set. */
+	struct clock_rate drift;
+	u64 hz, bound_hz;
 	/* In nanoseconds, from @against: away from breaks, and anywhere. */
 	u64 worst_line_ns, worst_ns;
 	/* Spans about which nothing is known. */
@@ -29,7 +35,7 @@ struct clock_break {
 	/* By how much the clock of @track jumped, and its rate changed. */
 	struct clock_time step;
 	bool has_rate;
-	s64 rate_ppb;
+	struct clock_rate rate;
 };
 
 /* List the breaks in order of their track, then of time. Returns how many, or -ENOMEM. */

@@ -89,7 +89,7 @@ static void describe(const struct clock_break *brk, char *text, size_t size)
 {
 	const char *clock = clk__name(brk->track->clock[AXIS_Y]);
 	char causes[CLOCK_TEXT_MAX], step[CLOCK_TEXT_MAX];
-	u64 ppb = clock_distance(brk->rate_ppb, 0);
+	u64 ppb = clock_distance(brk->rate.ppb, 0);
 
 	clock_causes__names(brk->after->causes, causes, sizeof(causes));
 	*clock_text__seconds(step, brk->step.value, 9) = '\0';
@@ -98,7 +98,7 @@ static void describe(const struct clock_break *brk, char *text, size_t size)
 		scnprintf(text, size, "%s: %s", causes, clock);
 	else if (brk->after->causes == PERF_CLOCKS_CAUSE_FREQUENCY)
 		scnprintf(text, size, "%s: %s %c%" PRIu64 ".%03" PRIu64 " ppm", causes, clock,
-			  brk->rate_ppb < 0 ? '-' : '+', ppb / 1000, ppb % 1000);
+			  brk->rate.ppb < 0 ? '-' : '+', ppb / 1000, ppb % 1000);
 	else if (brk->step.bound == CLOCK_BOUND_UNKNOWN)
 		scnprintf(text, size, "%s: %s %s%s s, bound unknown", causes, clock,
 			  brk->step.value < 0 ? "" : "+", step);
