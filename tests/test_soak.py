@@ -44,3 +44,10 @@ def test_a_race_is_ours_if_our_code_is_anywhere_in_it():
     ours, others = soak.races(console, {"sync_now"})
     assert list(ours) == ["data-race in task_curr / do_timer"]
     assert list(others) == ["data-race in tick_sched_timer / do_timer"]
+
+
+def test_a_leader_that_hotplug_detached_takes_no_siblings(vm_unplugged_leader):
+    lines = (vm_unplugged_leader / "out").read_text().splitlines()
+    assert dict(line.split(": ") for line in lines) == {
+        "leader": "opened", "early sibling": "opened", "late sibling": "ENODEV",
+        "sibling of the early sibling": "ENODEV", "new leader": "opened", "new sibling": "opened"}
