@@ -4,7 +4,6 @@
  * and print how each attempt ended. Only for the VM.
  */
 #define _GNU_SOURCE
-#include <err.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,15 +11,9 @@
 #include <sys/syscall.h>
 #include <linux/perf_event.h>
 
+#include "disturb.h"
+
 #define ONLINE	"/sys/devices/system/cpu/cpu1/online"
-
-static void set_online(int online)
-{
-	FILE *fp = fopen(ONLINE, "w");
-
-	if (!fp || fprintf(fp, "%d\n", online) < 0 || fclose(fp))
-		err(1, ONLINE);
-}
 
 static int open_in(int group, const char *name)
 {
@@ -39,8 +32,8 @@ int main(void)
 {
 	int leader = open_in(-1, "leader"), early = open_in(leader, "early sibling"), late;
 
-	set_online(0);
-	set_online(1);
+	write_sysfs(ONLINE, "0");
+	write_sysfs(ONLINE, "1");
 
 	late = open_in(leader, "late sibling");
 	open_in(early, "sibling of the early sibling");

@@ -344,8 +344,7 @@ static void print_points(const struct info *info)
 
 		for (const struct clock_knot *knot = track->knots; knot < track->knots + track->nr;
 		     knot++) {
-			u64 error_ns = knot->error_ns == KNOT_ERROR_UNKNOWN ? CLOCK_BOUND_UNKNOWN :
-									      knot->error_ns;
+			u64 error_ns = clock_knot__bound(knot);
 
 			for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
 				struct clock_time time = { knot->at[axis], axis ? error_ns : 0 };

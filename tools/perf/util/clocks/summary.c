@@ -7,11 +7,6 @@
 #include "array.h"
 #include "summary.h"
 
-static u64 error_of(const struct clock_knot *knot)
-{
-	return knot->error_ns == KNOT_ERROR_UNKNOWN ? CLOCK_BOUND_UNKNOWN : knot->error_ns;
-}
-
 /* @error_ns parts in @span_ns of @whole, and 1 for the rounding of what it bounds. */
 static u64 bound_of(u64 whole, u64 error_ns, u64 span_ns)
 {
@@ -96,9 +91,9 @@ void clock_summary__of(const struct clock_model *model, enum clk clk, struct clo
 
 			/* The error of a knot between two steady spans cancels. */
 			if (!is_steady(track, j - 1))
-				error_ns = clock_bound__add(error_ns, error_of(b - 1));
+				error_ns = clock_bound__add(error_ns, clock_knot__bound(b - 1));
 			if (!is_steady(track, j + 1))
-				error_ns = clock_bound__add(error_ns, error_of(b));
+				error_ns = clock_bound__add(error_ns, clock_knot__bound(b));
 		}
 
 		if (total[!own] <= longest)
@@ -132,7 +127,7 @@ static bool rate_beside(const struct clock_track *track, size_t from, int direct
 
 	*rate = gain(clock_distance(a->at[AXIS_X], b->at[AXIS_X]),
 		     clock_distance(a->at[AXIS_Y], b->at[AXIS_Y]),
-		     clock_bound__add(error_of(a), error_of(b)));
+		     clock_bound__add(clock_knot__bound(a), clock_knot__bound(b)));
 	return true;
 }
 

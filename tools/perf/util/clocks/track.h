@@ -49,6 +49,11 @@ struct clock_knot {
 	u8 causes;
 };
 
+static inline u64 clock_knot__bound(const struct clock_knot *knot)
+{
+	return knot->error_ns == KNOT_ERROR_UNKNOWN ? CLOCK_BOUND_UNKNOWN : knot->error_ns;
+}
+
 /* @ppb billionths of @ns, rounded up. */
 static inline u64 clock_ppb_of(u64 ns, u32 ppb)
 {
