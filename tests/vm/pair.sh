@@ -8,6 +8,8 @@
 # The link has these two VMs on it and nothing else.
 SERVER=192.0.2.1
 CLIENT=192.0.2.2
+# Until chrony knows the clock's rate this well, it tells the kernel of an error of up to 1 s.
+SKEW_PPM=10000
 role=$1
 
 exchange_as() {
@@ -37,8 +39,8 @@ ip link set eth0 up
 exchange_as apart
 
 chronyd -u root "server $SERVER port 1123 minpoll -2 maxpoll -2" "makestep 0.1 3" "rtcsync" \
-	"cmdport 0" "port 0" "pidfile /run/chronyd.pid"
-chronyc waitsync 240 0.002 0 0.25 >waitsync.out
+	"maxupdateskew $SKEW_PPM" "cmdport 0" "port 0" "pidfile /run/chronyd.pid"
+chronyc waitsync 240 0.002 $SKEW_PPM 0.25 >waitsync.out
 sleep 1
 exchange_as synced
 chronyc tracking >tracking.out
