@@ -30,6 +30,8 @@ def test_a_short_soak_does_everything_and_finds_nothing(output):
 
 
 def test_the_judge_sees_a_wrong_time_and_a_missing_sample(output):
+    # A busy machine gets through only one recording, and spoiling that would leave no known times.
+    output *= 2
     wrong = re.sub(r"(?m)^(sample .* mono=)", r"\g<1>1", output, count=1)
     assert ["is outside" in fault for fault in soak.judge(wrong)[1]] == [True]
 
