@@ -179,6 +179,30 @@ def test_a_request_that_began_before_the_recording(here, tmp_path):
     assert request["cause"] is None and "partly_recorded" in request["notes"]
 
 
+def test_no_state_is_carried_across_lost_records(tmp_path):
+    """The shell's last record before its ring is full says that it waits. Then it computes."""
+    script = """
+        now() { date +%s%N; }
+        log() { end=$(now); echo "$end tid=$$ $1 took $((end - start))ns"; }
+        start=$(now); sleep 0.2; log before
+        kill -STOP $PPID; "$0" faults 5000
+        start=$(now); i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done; log lost
+        sh -c "kill -CONT $PPID; sleep 1"
+        start=$(now); sleep 0.2; log after"""
+    recorded = Run(tmp_path / "perf.data", tmp_path / "log")
+    recorded.log.write_text(perf(
+        "record", "-q", "-N", "--clocks", "-m", 32, "-e", "page-faults:u", "-c", 1, "--sample-cpu",
+        "--switch-events", "-o", recorded.data, "--", "taskset", "-c", min(os.sched_getaffinity(0)),
+        "sh", "-c", script, program("workload")).stdout)
+
+    requests = {request["text"].split()[-3]: request for request in slowest(recorded)["slowest"]}
+    lost = requests.pop("lost")
+    assert (lost["cause"], lost["unknown_ns"]) == (None, lost["duration_ns"])
+    assert "lost" in lost["notes"]
+    assert {name: (one["cause"]["state"], one["unknown_ns"]) for name, one in requests.items()} == {
+        "before": ("blocked", 0), "after": ("blocked", 0)}
+
+
 def test_too_few_samples_are_noted(here, tmp_path):
     """Only the last 3 ms of a request that computes."""
     log = rewrite(here, tmp_path / "log", r"duration=\S+", "duration=3.000ms")

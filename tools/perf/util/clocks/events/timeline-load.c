@@ -21,13 +21,24 @@
 /* A wake-up this soon before a thread leaves its CPU is for the sleep that follows. */
 #define EARLY_WAKE_NS	(20 * NSEC_PER_USEC)
 
+/* The ring of @cpu was full, from after @first to before @last. */
+struct loss {
+	s64 first, last;
+	/* The least @first of this loss and all later ones. */
+	s64 earliest;
+	u32 cpu;
+};
+
 struct loader {
 	struct event_pass pass;
 	struct timelines *timelines;
-	/* By CPU: the time of its last record. */
-	s64 *cpu_last;
+	/* By CPU: the times of its last record and of the one before. */
+	struct { s64 last, previous; } *cpus;
 	/* When the last CPU had its first record. */
 	s64 all_begun;
+	/* In the order of their ends. */
+	struct loss *losses;
+	size_t nr_losses;
 };
 
 static struct timeline *findnew(struct timelines *timelines, s32 pid, s32 tid)
@@ -72,7 +83,7 @@ static int add_turn(struct timeline *timeline, s64 time, enum run_state state)
 	timeline->turns = turns;
 	if (timeline->nr_turns)
 		time = max(time, last_turn(timeline)->time);
-	turns[timeline->nr_turns++] = (struct turn) { time, state };
+	turns[timeline->nr_turns++] = (struct turn) { time, state, NO_CPU };
 	return 0;
 }
 
@@ -87,9 +98,12 @@ static void see_time(struct loader *loader, const struct perf_sample *sample)
 
 	loader->timelines->last = max(loader->timelines->last, time);
 	if (sample->cpu < MAX_NR_CPUS) {
-		if (!loader->cpu_last[sample->cpu])
+		s64 previous = loader->cpus[sample->cpu].last;
+
+		if (!previous)
 			loader->all_begun = time;
-		loader->cpu_last[sample->cpu] = time;
+		loader->cpus[sample->cpu].previous = previous;
+		loader->cpus[sample->cpu].last = time;
 	}
 }
 
@@ -115,7 +129,7 @@ static int see(struct loader *loader, const struct perf_sample *sample, struct t
 	return 0;
 }
 
-static int switch_in(struct timeline *timeline, s64 time)
+static int switch_in(struct timeline *timeline, s64 time, u32 cpu)
 {
 	struct turn *last = last_turn(timeline);
 
@@ -124,7 +138,10 @@ static int switch_in(struct timeline *timeline, s64 time)
 	if (last && last->state == STATE_BLOCKED && timeline->early_wake &&
 	    last->time - timeline->early_wake < EARLY_WAKE_NS)
 		last->state = STATE_RUNNABLE;
-	return add_turn(timeline, time, STATE_RUNNING);
+	if (add_turn(timeline, time, STATE_RUNNING))
+		return -ENOMEM;
+	last_turn(timeline)->cpu = cpu;
+	return 0;
 }
 
 static int switch_out(struct timeline *timeline, s64 time, bool preempted)
@@ -150,7 +167,7 @@ static int process_switch(const struct perf_tool *tool, union perf_event *event,
 	if (!timeline)
 		return err;
 	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
-		return switch_in(timeline, sample->time);
+		return switch_in(timeline, sample->time, sample->cpu);
 	return switch_out(timeline, sample->time, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 }
 
@@ -211,14 +228,83 @@ static int add_gap(struct timelines *timelines, s64 first, s64 last)
 	return 0;
 }
 
-/* The loss began after the last record of that CPU. */
+static int add_loss(struct loader *loader, s64 first, s64 last, u32 cpu)
+{
+	struct loss *losses = array__grow(loader->losses, loader->nr_losses, sizeof(*losses));
+	size_t i = loader->nr_losses;
+
+	if (!losses)
+		return -ENOMEM;
+	loader->losses = losses;
+	losses[loader->nr_losses++] = (struct loss) { first, last, first, cpu };
+	while (i-- && losses[i].earliest > first)
+		losses[i].earliest = first;
+	return 0;
+}
+
+/*
+ * The record that ends a loss can be stamped just before the report of that loss. So the
+ * loss is only known to have begun after the last record but one of that CPU.
+ */
 static int process_lost(const struct perf_tool *tool, union perf_event *event __maybe_unused,
 			struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
 	struct loader *loader = container_of(tool, struct loader, pass.tool);
-	s64 first = sample->cpu < MAX_NR_CPUS ? loader->cpu_last[sample->cpu] : 0;
+	s64 first = sample->cpu < MAX_NR_CPUS ? loader->cpus[sample->cpu].previous : 0;
 
+	if (first && has_time(sample) && add_loss(loader, first, sample->time, sample->cpu))
+		return -ENOMEM;
 	return add_gap(loader->timelines, first, has_time(sample) ? sample->time : CLOCK_TIME_MAX);
+}
+
+/* The part of @turn that the losses from @index on can hide other turns in. It may be empty. */
+static struct timeline_gap hidden_part(const struct loader *loader, size_t index,
+				       const struct turn *turn)
+{
+	s64 end = turn[1].time;
+	struct timeline_gap part = { end, turn->time };
+
+	for (; index < loader->nr_losses && loader->losses[index].earliest < end; index++) {
+		const struct loss *loss = &loader->losses[index];
+
+		/* A thread that is on a CPU leaves it in that CPU's ring. */
+		if (loss->first >= end || (turn->cpu != NO_CPU && turn->cpu != loss->cpu))
+			continue;
+		part.first = min(part.first, max(loss->first, turn->time));
+		part.last = min(loss->last, end);
+	}
+	return part;
+}
+
+/* From a loss on, a thread's state is unknown. Only a wake-up shows what it was after the loss. */
+static int apply_losses(const struct loader *loader, struct timeline *timeline)
+{
+	size_t nr_turns = timeline->nr_turns, index = 0;
+	struct turn *turns = timeline->turns;
+	int err = 0;
+
+	timeline->turns = NULL;
+	timeline->nr_turns = 0;
+	for (const struct turn *turn = turns; !err && turn < turns + nr_turns; turn++) {
+		struct timeline_gap part = { };
+
+		while (index < loader->nr_losses && loader->losses[index].last <= turn->time)
+			index++;
+		/* That leaves out the last turn, which has no end. */
+		if (turn->state != STATE_UNKNOWN)
+			part = hidden_part(loader, index, turn);
+
+		if (part.first >= part.last || part.first > turn->time)
+			err = add_turn(timeline, turn->time, turn->state);
+		if (part.first >= part.last)
+			continue;
+
+		err = err ?: add_turn(timeline, part.first, STATE_UNKNOWN);
+		if (turn->state == STATE_BLOCKED && turn[1].state == STATE_RUNNABLE)
+			err = err ?: add_turn(timeline, part.last, STATE_BLOCKED);
+	}
+	free(turns);
+	return err;
 }
 
 static int finish_timeline(struct loader *loader, struct timeline *timeline)
@@ -265,6 +351,8 @@ static int finish(struct loader *loader, const struct nspid *ids, size_t nr_ids)
 	hashmap__for_each_entry(by_tid, entry, bucket) {
 		if (finish_timeline(loader, entry->pvalue))
 			return -ENOMEM;
+		if (loader->nr_losses && apply_losses(loader, entry->pvalue))
+			return -ENOMEM;
 	}
 
 	for (size_t i = 0; i < nr_ids; i++) {
@@ -294,8 +382,8 @@ static int run(struct loader *loader, const char *path, const struct nspid *ids,
 	tool->lost		= process_lost;
 	tool->no_warn		= true;
 
-	loader->cpu_last = calloc(MAX_NR_CPUS, sizeof(*loader->cpu_last));
-	if (!loader->cpu_last)
+	loader->cpus = calloc(MAX_NR_CPUS, sizeof(*loader->cpus));
+	if (!loader->cpus)
 		return -ENOMEM;
 
 	dump_trace = false;
@@ -323,7 +411,8 @@ static int load(struct perf_session *session, bool always, struct timelines **re
 		err = run(&loader, session->data->path, ids, nr_ids);
 	}
 	event_pass__close(&loader.pass);
-	free(loader.cpu_last);
+	free(loader.cpus);
+	free(loader.losses);
 	free(ids);
 
 	if (!err) {

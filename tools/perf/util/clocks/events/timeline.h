@@ -14,7 +14,11 @@ enum run_state { STATE_RUNNING, STATE_BLOCKED, STATE_RUNNABLE, STATE_UNKNOWN, ST
 struct turn {
 	s64 time;
 	enum run_state state;
+	/* Where it was switched in, for STATE_RUNNING; NO_CPU if that is not known. */
+	u32 cpu;
 };
+
+#define NO_CPU	((u32)-1)
 
 struct timeline {
 	s32 pid, tid;
