@@ -21,14 +21,6 @@
 /* A wake-up this soon before a thread leaves its CPU is for the sleep that follows. */
 #define EARLY_WAKE_NS	(20 * NSEC_PER_USEC)
 
-/* The ring of @cpu was full, from after @first to before @last. */
-struct loss {
-	s64 first, last;
-	/* The least @first of this loss and all later ones. */
-	s64 earliest;
-	u32 cpu;
-};
-
 struct loader {
 	struct event_pass pass;
 	struct timelines *timelines;
@@ -36,9 +28,6 @@ struct loader {
 	struct { s64 last, previous; } *cpus;
 	/* When the last CPU had its first record. */
 	s64 all_begun;
-	/* In the order of their ends. */
-	struct loss *losses;
-	size_t nr_losses;
 };
 
 static struct timeline *findnew(struct timelines *timelines, s32 pid, s32 tid)
@@ -217,28 +206,17 @@ static int process_exit(const struct perf_tool *tool, union perf_event *event,
 	return add_turn(timeline, sample->time, STATE_UNKNOWN);
 }
 
-static int add_gap(struct timelines *timelines, s64 first, s64 last)
+static int add_gap(struct timelines *timelines, s64 first, s64 last, u32 cpu)
 {
 	struct timeline_gap *gaps = array__grow(timelines->gaps, timelines->nr_gaps, sizeof(*gaps));
+	size_t i = timelines->nr_gaps;
 
 	if (!gaps)
 		return -ENOMEM;
 	timelines->gaps = gaps;
-	gaps[timelines->nr_gaps++] = (struct timeline_gap) { first, last };
-	return 0;
-}
-
-static int add_loss(struct loader *loader, s64 first, s64 last, u32 cpu)
-{
-	struct loss *losses = array__grow(loader->losses, loader->nr_losses, sizeof(*losses));
-	size_t i = loader->nr_losses;
-
-	if (!losses)
-		return -ENOMEM;
-	loader->losses = losses;
-	losses[loader->nr_losses++] = (struct loss) { first, last, first, cpu };
-	while (i-- && losses[i].earliest > first)
-		losses[i].earliest = first;
+	gaps[timelines->nr_gaps++] = (struct timeline_gap) { first, last, first, cpu };
+	while (i-- && gaps[i].earliest > first)
+		gaps[i].earliest = first;
 	return 0;
 }
 
@@ -252,33 +230,36 @@ static int process_lost(const struct perf_tool *tool, union perf_event *event __
 	struct loader *loader = container_of(tool, struct loader, pass.tool);
 	s64 first = sample->cpu < MAX_NR_CPUS ? loader->cpus[sample->cpu].previous : 0;
 
-	if (first && has_time(sample) && add_loss(loader, first, sample->time, sample->cpu))
-		return -ENOMEM;
-	return add_gap(loader->timelines, first, has_time(sample) ? sample->time : CLOCK_TIME_MAX);
+	if (!has_time(sample))
+		return add_gap(loader->timelines, first, CLOCK_TIME_MAX, NO_CPU);
+	return add_gap(loader->timelines, first, sample->time, first ? sample->cpu : NO_CPU);
 }
 
-/* The part of @turn that the losses from @index on can hide other turns in. It may be empty. */
-static struct timeline_gap hidden_part(const struct loader *loader, size_t index,
+/* The part of @turn that the gaps from @index on can hide other turns in. It may be empty. */
+static struct timeline_gap hidden_part(const struct timelines *timelines, size_t index,
 				       const struct turn *turn)
 {
 	s64 end = turn[1].time;
-	struct timeline_gap part = { end, turn->time };
+	struct timeline_gap part = { .first = end, .last = turn->time };
 
-	for (; index < loader->nr_losses && loader->losses[index].earliest < end; index++) {
-		const struct loss *loss = &loader->losses[index];
+	for (; index < timelines->nr_gaps && timelines->gaps[index].earliest < end; index++) {
+		const struct timeline_gap *gap = &timelines->gaps[index];
 
-		/* A thread that is on a CPU leaves it in that CPU's ring. */
-		if (loss->first >= end || (turn->cpu != NO_CPU && turn->cpu != loss->cpu))
+		if (gap->cpu == NO_CPU || gap->first >= end)
 			continue;
-		part.first = min(part.first, max(loss->first, turn->time));
-		part.last = min(loss->last, end);
+		/* A thread that is on a CPU leaves it in that CPU's ring. */
+		if (turn->cpu != NO_CPU && turn->cpu != gap->cpu)
+			continue;
+		part.first = min(part.first, max(gap->first, turn->time));
+		part.last = min(gap->last, end);
 	}
 	return part;
 }
 
 /* From a loss on, a thread's state is unknown. Only a wake-up shows what it was after the loss. */
-static int apply_losses(const struct loader *loader, struct timeline *timeline)
+static int apply_gaps(const struct timelines *timelines, struct timeline *timeline)
 {
+	const struct timeline_gap *gaps = timelines->gaps;
 	size_t nr_turns = timeline->nr_turns, index = 0;
 	struct turn *turns = timeline->turns;
 	int err = 0;
@@ -288,11 +269,12 @@ static int apply_losses(const struct loader *loader, struct timeline *timeline)
 	for (const struct turn *turn = turns; !err && turn < turns + nr_turns; turn++) {
 		struct timeline_gap part = { };
 
-		while (index < loader->nr_losses && loader->losses[index].last <= turn->time)
+		while (index < timelines->nr_gaps &&
+		       (gaps[index].cpu == NO_CPU || gaps[index].last <= turn->time))
 			index++;
 		/* That leaves out the last turn, which has no end. */
 		if (turn->state != STATE_UNKNOWN)
-			part = hidden_part(loader, index, turn);
+			part = hidden_part(timelines, index, turn);
 
 		if (part.first >= part.last || part.first > turn->time)
 			err = add_turn(timeline, turn->time, turn->state);
@@ -345,13 +327,13 @@ static int finish(struct loader *loader, const struct nspid *ids, size_t nr_ids)
 	}
 
 	/* The ring of a busy CPU reaches less far back than that of an idle one. */
-	if (overwrites && add_gap(timelines, 0, loader->all_begun))
+	if (overwrites && add_gap(timelines, 0, loader->all_begun, NO_CPU))
 		return -ENOMEM;
 
 	hashmap__for_each_entry(by_tid, entry, bucket) {
 		if (finish_timeline(loader, entry->pvalue))
 			return -ENOMEM;
-		if (loader->nr_losses && apply_losses(loader, entry->pvalue))
+		if (timelines->nr_gaps && apply_gaps(timelines, entry->pvalue))
 			return -ENOMEM;
 	}
 
@@ -412,7 +394,6 @@ static int load(struct perf_session *session, bool always, struct timelines **re
 	}
 	event_pass__close(&loader.pass);
 	free(loader.cpus);
-	free(loader.losses);
 	free(ids);
 
 	if (!err) {

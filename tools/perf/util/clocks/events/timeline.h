@@ -40,6 +40,10 @@ struct timeline {
 /* Records are missing from @first to @last. */
 struct timeline_gap {
 	s64 first, last;
+	/* The least @first of this gap and all later ones. */
+	s64 earliest;
+	/* Whose ring was full. Gaps with a CPU are in the order of their ends. */
+	u32 cpu;
 };
 
 struct timelines {
