@@ -8,7 +8,8 @@
 patches/series lists the patches in order. patches/NAME.patch holds a commit
 message, a line "---", then "Add: PATH" for each file of this repository that
 the patch adds and "Copy: FROM TO" for each copy of one, then its hunks to
-existing files.
+existing files. A PATH that ends in "/" stands for the files in that folder,
+without its subfolders.
 """
 from __future__ import annotations
 
@@ -38,6 +39,8 @@ class Patch:
     # Path in the kernel tree -> path of its content in this repository.
     files: dict[str, str] = field(default_factory=dict)
     hunks: str = ""
+    # Those that it adds whole, each with its final "/".
+    folders: set[str] = field(default_factory=set)
 
     @classmethod
     def load(cls, name: str) -> Patch:
@@ -49,6 +52,9 @@ class Patch:
         patch = cls(name, message + "\n", hunks=marker + hunks)
         for line in filter(None, head.splitlines()):
             match line.split():
+                case ["Add:", folder] if folder.endswith("/"):
+                    patch.folders.add(folder)
+                    patch.files.update((source, source) for source in files_in(folder))
                 case ["Add:", source]:
                     patch.files[source] = source
                 case ["Copy:", source, target]:
@@ -58,15 +64,28 @@ class Patch:
         return patch
 
     def text(self) -> str:
+        entries = {target: source for target, source in self.files.items()
+                   if os.path.dirname(source) + "/" not in self.folders}
+        entries.update((folder, folder) for folder in self.folders)
         lines = [f"Add: {target}\n" if source == target else f"Copy: {source} {target}\n"
-                 for target, source in sorted(self.files.items())]
+                 for target, source in sorted(entries.items())]
         return f"{self.message}---\n{''.join(lines)}\n{self.hunks}".rstrip("\n") + "\n"
 
     def digest(self, parent: str) -> str:
         digest = hashlib.sha256((parent + self.text()).encode())
         for source in self.files.values():
-            digest.update(f"{file_mode(source)} ".encode() + (TOP / source).read_bytes())
+            digest.update(f"{file_mode(source)} {source} ".encode() + (TOP / source).read_bytes())
         return digest.hexdigest()
+
+
+def files_in(folder: str) -> list[str]:
+    """An editor's backups and swap files are left out."""
+    return sorted(folder + path.name for path in (TOP / folder).iterdir()
+                  if path.is_file() and not re.match(r"[.#]|.*(~|\.orig|\.rej)$", path.name))
+
+
+def without_positions(hunks: str) -> str:
+    return re.sub(r"(?m)^@@ .*", "@@", hunks).rstrip("\n")
 
 
 def file_mode(source: str) -> str:
@@ -167,10 +186,11 @@ def fold_edits(tree: Tree) -> None:
 def import_commit(tree: Tree, commit: str, known: list[Patch], ours: set[str]) -> Patch:
     message = tree.git("log", "-1", "--format=%B", commit) + "\n"
     subject = message.splitlines()[0]
-    names = {patch.message.splitlines()[0]: patch.name for patch in known}
+    by_subject = {patch.message.splitlines()[0]: patch for patch in known}
     copies = {target: source for patch in known for target, source in patch.files.items()}
     slug = re.sub(r"[^a-z0-9]+", "-", subject.lower()).strip("-")
-    patch = Patch(names.get(subject, slug), message)
+    old = by_subject.get(subject, Patch(slug, message))
+    patch = Patch(old.name, message, folders=old.folders)
 
     existing = []
     for line in tree.git("diff-tree", "-r", "--name-status", f"{commit}^", commit).splitlines():
@@ -186,6 +206,9 @@ def import_commit(tree: Tree, commit: str, known: list[Patch], ours: set[str]) -
     if existing:
         diff = tree.raw("diff-tree", "-p", f"{commit}^", commit, "--", *existing).decode()
         patch.hunks = re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", diff)
+    # A patch that only moved with an earlier one's edit stays as it is.
+    if without_positions(patch.hunks) == without_positions(old.hunks):
+        patch.hunks = old.hunks
     return patch
 
 

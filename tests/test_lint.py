@@ -37,7 +37,7 @@ ACCEPTED = {
     *(("perf_marker.h", kind)
       for kind in ("PREFER_DEFINED_ATTRIBUTE_MACRO", "COMPLEX_MACRO", "ARCH_DEFINES")),
     # Several entries of an option table, like OPT_EVSWITCH().
-    *((name, kind) for name in ("record-opts.h", "view.h", "command.h")
+    *((name, kind) for name in ("options.h", "view.h", "command.h")
       for kind in ("COMPLEX_MACRO", "MACRO_ARG_REUSE")),
 }
 

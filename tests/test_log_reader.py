@@ -13,7 +13,7 @@ import pytest
 from harness import BUILD, SHARED, TOP, TREE, run
 
 CORPUS = SHARED / "corpus/logs"
-SOURCES = TOP / "tools/perf/util/clocks/log"
+SOURCES = TOP / "tools/perf/util/latency/input/log"
 NEED_JSON = [SOURCES / name for name in ("jsonl.c", "chrome.c", "chrome-read.c", "values.c")]
 LIBRARIES = ["-DHAVE_ZLIB_SUPPORT", "-DHAVE_LIBJSON_C_SUPPORT", *NEED_JSON, "-lz", "-ljson-c"]
 US, MS, S = 10**3, 10**6, 10**9
@@ -38,7 +38,8 @@ def build(compiler, main, name, *flags):
     out = BUILD / "test" / name
     run(compiler, "-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
         "-I", TREE / "tools/include", "-idirafter", TOP / "include/uapi", "-iquote", SOURCES,
-        TOP / "tests" / main, "-o", out, SOURCES.parent / "clock.c",
+        "-I", TOP / "tools/perf",
+        TOP / "tests" / main, "-o", out, TOP / "tools/perf/util/clocks/clock.c",
         *(path for path in SOURCES.glob("*.c") if path not in NEED_JSON), *flags)
     return out
 

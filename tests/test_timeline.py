@@ -23,7 +23,7 @@ from scenarios_markers import marker_program
 MS = 10**6
 DAY = 86400 * SECOND
 UNITS = {"ns": 1, "µs": 1000, "ms": MS, "s": SECOND}
-PAGE = TOP / "tools/perf/util/clocks/export/page"
+PAGE = TOP / "tools/perf/util/latency/output/page"
 Slice = namedtuple("Slice", "track start end name category args callers")
 
 

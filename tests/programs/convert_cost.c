@@ -17,7 +17,7 @@
 #include <time.h>
 
 #include "tests/clocks-sim.h"
-#include "util/clocks/source.h"
+#include "util/clocks/record/source.h"
 #include "util/tsc.h"
 
 #define PERIOD_NS	(10 * NSEC_PER_MSEC)

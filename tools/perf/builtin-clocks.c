@@ -7,23 +7,24 @@
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
-#include "util/clocks/command.h"
-#include "util/clocks/events/commands.h"
-#include "util/clocks/export/commands.h"
-#include "util/clocks/markers/commands.h"
-#include "util/clocks/spans/commands.h"
+#include "util/clocks/cmd/command.h"
 #include "util/debug.h"
+#ifdef HAVE_LATENCY_SUPPORT
+#include "util/latency/cmd/commands.h"
+#endif
 
 static const struct {
 	const char *name;
 	int (*run)(int argc, const char **argv);
 } commands[] = {
+#ifdef HAVE_LATENCY_SUPPORT
 	{ "record",	clocks__record },
 	{ "slowest",	clocks__slowest },
 	{ "mark",	clocks__mark },
 	{ "timeline",	clocks__timeline },
 	{ "spans",	clocks__spans },
 	{ "diff",	clocks__diff },
+#endif
 	{ "info",	clocks__info },
 	{ "convert",	clocks__convert },
 	{ "merge",	clocks__merge },

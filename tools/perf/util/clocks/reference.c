@@ -18,7 +18,7 @@
 #include "host.h"
 #include "recording.h"
 #include "reference.h"
-#include "source.h"
+#include "record/source.h"
 
 /* @next, if it is better and near, limits how far off @knot can be. */
 static void tighten(struct clock_knot *knot, const struct clock_knot *next, u32 drift_ppb)

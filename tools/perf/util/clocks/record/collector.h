@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A thread that collects sync points and facts about the machine during a recording. */
+#ifndef __PERF_CLOCKS_COLLECTOR_H
+#define __PERF_CLOCKS_COLLECTOR_H
+
+#include <pthread.h>
+
+#include "../meta.h"
+#include "source.h"
+
+struct clock_collector {
+	/* Set these, and leave the rest zero. */
+	struct clock_source_config config;
+	u64 mask;
+	/* A process of the workload, whose time namespace is noted; or 0. */
+	pid_t workload;
+
+	/* All below is under the lock. */
+	pthread_mutex_t lock;
+	struct clock_model model;
+	struct clock_meta meta;
+	/* By clock: CLK_PERF has the source of the system clocks. NULL once it has failed. */
+	struct clock_source *sources[CLK_NR];
+	/* The first failure: -errno, and whose. */
+	int error;
+	enum clk error_clk;
+
+	struct clock_sync sync;
+	pthread_t thread;
+	pthread_cond_t served_cond;
+	int kick_fd;
+	u64 requested, served;
+	bool everywhere, stopping;
+};
+
+/* Returns once the first points are taken: 0, or -errno with @error_clk set. */
+int clock_collector__start(struct clock_collector *collector);
+/*
+ * Have points taken that are later than this call. With @everywhere they cover
+ * all CPUs and the call waits as long as it takes; else only for a moment.
+ */
+void clock_collector__sample(struct clock_collector *collector, bool everywhere);
+/*
+ * Do the points that this process is taking now convert the counter that programs
+ * can read, the TSC or the architected one? For any thread; it takes no lock.
+ */
+bool clock_collector__tracks_counter(void);
+/* End the thread and free everything. Also after a failed start. */
+void clock_collector__exit(struct clock_collector *collector);
+
+#endif /* __PERF_CLOCKS_COLLECTOR_H */

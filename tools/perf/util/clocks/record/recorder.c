@@ -1,0 +1,446 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <perf/cpumap.h>
+#include <perf/threadmap.h>
+
+#include "../../debug.h"
+#include "../../evlist.h"
+#include "../../evsel.h"
+#include "../../record.h"
+#include "../attr.h"
+#include "collector.h"
+#include "../format.h"
+#include "generator.h"
+#include "../host.h"
+#include "recorder.h"
+
+#define ASKED_PERIOD_NS		(10 * NSEC_PER_MSEC)
+#define SILENT_PERIOD_NS	(250 * NSEC_PER_MSEC)
+/* The least time between two writes to a file, and to a pipe. */
+#define FILE_INTERVAL_NS	(100 * NSEC_PER_MSEC)
+#define PIPE_INTERVAL_MS	10
+#define SPARE_DESCRIPTORS	16
+
+struct clock_recorder {
+	struct clock_collector collector;
+	struct clock_target *targets;
+	struct clock_writer writer;
+	/* NULL without --clocks-generator, and once it has failed. */
+	struct clock_generator *generator;
+	s64 generator_due_ns;
+	bool asked, is_pipe;
+	/* A pipe has no attributes until the end. */
+	bool wait_for_end;
+	/* The ring buffers keep samples of any age. */
+	bool overwrite;
+
+	/* What this file has so far. */
+	struct clock_meta written;
+	size_t nr_zone_written, nr_ntp_written, nr_pairs_written;
+	s64 written_at_ns;
+	/* CLOCK_MONOTONIC_RAW when the previous file ended. */
+	s64 file_start_ns;
+
+	/* For a pipe: the last points came after the last round's data. */
+	bool round_is_covered;
+	bool round_is_owed;
+};
+
+/* Returns 0, or -1 after a message. */
+static int read_generator(struct clock_recorder *recorder)
+{
+	struct clock_collector *collector = &recorder->collector;
+	struct clock_pair pair;
+
+	if (!recorder->generator)
+		return 0;
+
+	if (clock_generator__read(recorder->generator, &pair)) {
+		clock_generator__close(recorder->generator);
+		recorder->generator = NULL;
+		return -1;
+	}
+
+	/* Out of memory only makes a span longer. */
+	pthread_mutex_lock(&collector->lock);
+	clock_meta__add_pair(&collector->meta, &pair);
+	pthread_mutex_unlock(&collector->lock);
+	recorder->generator_due_ns = pair.time.value + collector->config.period_ns;
+	return 0;
+}
+
+static int list_targets(struct clock_recorder *recorder, const struct record_opts *opts,
+			struct evlist *evlist)
+{
+	struct clock_source_config *config = &recorder->collector.config;
+	struct perf_cpu_map *cpus = evlist->core.user_requested_cpus;
+	struct perf_thread_map *threads = evlist->core.threads;
+	int nr_threads = perf_thread_map__nr(threads), index;
+	pid_t first = perf_thread_map__pid(threads, 0);
+	struct perf_cpu cpu;
+
+	recorder->targets = calloc(perf_cpu_map__nr(cpus) * nr_threads, sizeof(*recorder->targets));
+	if (!recorder->targets)
+		return -ENOMEM;
+
+	perf_cpu_map__for_each_cpu(cpu, index, cpus) {
+		for (int i = 0; i < nr_threads; i++)
+			recorder->targets[config->nr_targets++] = (struct clock_target) {
+				.tid = perf_thread_map__pid(threads, i),
+				.cpu = cpu.cpu,
+			};
+	}
+
+	config->targets = recorder->targets;
+	config->inherit = !opts->no_inherit;
+	recorder->collector.workload = evlist->workload.pid > 0 ? evlist->workload.pid :
+								  max(first, 0);
+	return 0;
+}
+
+static void say_source(const struct clock_collector *collector, bool in_samples)
+{
+	bool stock = !strcmp(collector->meta.source, "stock");
+
+	if (quiet)
+		return;
+
+	if (stock && !clock_host__sample_mask())
+		fprintf(stderr, "[ perf record: %s; sync points come from user space%s ]\n",
+			clock_host__sync_pmu() < 0 ? "this kernel lacks PERF_SAMPLE_CLOCKS" :
+			"the kernel cannot sample this clocksource",
+			in_samples ? ", and samples carry only their time" : "");
+	else
+		fprintf(stderr, "[ perf record: sync points come from %s ]\n",
+			stock ? "user space" : "the kernel");
+
+	for_each_clk(clk, collector->mask & CLK_PTP_MASK)
+		fprintf(stderr, "[ perf record: %s is read with %s ]\n", clk__name(clk),
+			collector->sources[clk] ? collector->sources[clk]->name : "errors");
+}
+
+static void say_error(const struct clock_recorder *recorder, const char *what, int err)
+{
+	enum clk clk = recorder->collector.error_clk;
+	char buf[STRERR_BUFSIZE];
+	const char *reason = str_error_r(-err, buf, sizeof(buf));
+
+	if (clk >= CLK_PTP)
+		clock_record_opts__say_ptp_error(what, clk, err);
+	else if (recorder->asked)
+		pr_err("%s the system clocks: %s.%s\n", what, reason,
+		       err == -ENOBUFS ? " Try a smaller -m, or raise 'ulimit -l'." : "");
+	else
+		pr_debug("%s the system clocks: %s\n", what, reason);
+}
+
+/* The recording has yet to read /proc and object files. @fd is any open one. */
+static bool has_descriptors_to_spare(int fd)
+{
+	int copies[SPARE_DESCRIPTORS], nr = 0;
+
+	while (nr < SPARE_DESCRIPTORS && (copies[nr] = dup(fd)) >= 0)
+		nr++;
+	for (int i = 0; i < nr; i++)
+		close(copies[i]);
+	return nr == SPARE_DESCRIPTORS;
+}
+
+void clock_recorder__hold_events(struct evlist *evlist, bool hold)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!evsel->immediate || evsel__is_dummy_event(evsel))
+			continue;
+		if (hold)
+			perf_evsel__disable(&evsel->core);
+		else
+			perf_evsel__enable(&evsel->core);
+	}
+}
+
+int clock_recorder__start(struct clock_recorder **result, const struct clock_record_opts *opts,
+			  const struct record_opts *record_opts, struct evlist *evlist,
+			  bool is_pipe, clock_recorder_write_t write, void *context)
+{
+	bool on_output = record_opts->clockid_on_output;
+	bool by_name = !opts->off && (opts->mask || opts->period_ns);
+	bool required = by_name || on_output || opts->generator;
+	struct evsel *evsel, *first = evlist__first(evlist);
+	struct clock_collector *collector;
+	struct clock_recorder *recorder;
+	u64 in_samples = 0, mask = opts->mask;
+	int err;
+
+	evlist__for_each_entry(evlist, evsel)
+		in_samples |= clock_attr__wanted(evsel, record_opts);
+
+	if (on_output)
+		in_samples |= CLK_BIT(CLK_PERF) | CLK_BIT(clk__from_clockid(record_opts->clockid));
+
+	if (opts->off) {
+		if (in_samples && !clock_host__sample_mask())
+			pr_warning("This kernel lacks PERF_SAMPLE_CLOCKS: samples carry only their time.\n");
+		return 0;
+	}
+
+	recorder = calloc(1, sizeof(*recorder));
+	if (!recorder)
+		return required ? -ENOMEM : 0;
+
+	recorder->writer = (struct clock_writer) {
+		write, context, first->core.ids ? first->core.id[0] : 0,
+	};
+	recorder->asked = required || in_samples;
+	recorder->is_pipe = is_pipe;
+	recorder->wait_for_end = is_pipe && record_opts->tail_synthesize;
+	recorder->overwrite = record_opts->auxtrace_snapshot_mode ||
+			      record_opts->auxtrace_sample_mode;
+	evlist__for_each_entry(evlist, evsel)
+		recorder->overwrite |= evsel->core.attr.write_backward;
+
+	/* A PTP clock is an addition to the system clocks. */
+	if (!(mask & CLK_SYSTEM_MASK))
+		mask |= CLK_SYSTEM_MASK;
+
+	collector = &recorder->collector;
+	collector->mask = mask | in_samples;
+	/* Where samples cannot carry what was asked for, sync points have to do. */
+	collector->config.follow = required || (in_samples && !clock_host__sample_mask());
+	collector->config.period_ns = opts->period_ns ?:
+				      collector->config.follow ? ASKED_PERIOD_NS : SILENT_PERIOD_NS;
+	collector->meta.wanted = (by_name ? mask : 0) | in_samples;
+	collector->meta.output_clock = on_output ? clk__from_clockid(record_opts->clockid) + 1 : 0;
+	collector->meta.period_ns = collector->config.period_ns;
+	collector->meta.sample_bit = __builtin_ctzll(PERF_SAMPLE_CLOCKS);
+	collector->meta.attr_offset = offsetof(struct perf_event_attr, sample_clocks);
+
+	/* Without targets, the points come from the collector's thread alone. */
+	list_targets(recorder, record_opts, evlist);
+
+	err = clock_collector__start(collector);
+	if (err) {
+		say_error(recorder, "Cannot read", err);
+		clock_recorder__delete(recorder);
+		return required ? err : 0;
+	}
+
+	if (!required && !has_descriptors_to_spare(collector->kick_fd)) {
+		say_error(recorder, "Not reading", -EMFILE);
+		clock_recorder__delete(recorder);
+		return 0;
+	}
+
+	if (opts->generator) {
+		recorder->generator = clock_generator__open(opts->generator);
+		if (!recorder->generator || read_generator(recorder)) {
+			clock_recorder__delete(recorder);
+			return -EINVAL;
+		}
+	}
+
+	if (recorder->asked) {
+		pthread_mutex_lock(&collector->lock);
+		say_source(collector, in_samples);
+		pthread_mutex_unlock(&collector->lock);
+	}
+	*result = recorder;
+	return 0;
+}
+
+static int write_meta(struct clock_recorder *recorder, const struct clock_writer *writer)
+{
+	const struct clock_meta *meta = &recorder->collector.meta;
+	char *text = NULL;
+	size_t size = 0;
+	FILE *fp = open_memstream(&text, &size);
+	int err;
+
+	if (!fp)
+		return -ENOMEM;
+
+	clock_meta__print_changes(meta, &recorder->written, fp);
+	if (recorder->nr_zone_written != meta->zone.nr)
+		clock_meta__print_zone(meta, fp);
+	clock_meta__print_ntp(meta, recorder->nr_ntp_written, fp);
+	clock_meta__print_pairs(meta, recorder->nr_pairs_written, fp);
+	recorder->nr_pairs_written = meta->nr_pairs;
+	recorder->nr_zone_written = meta->zone.nr;
+	recorder->nr_ntp_written = meta->nr_ntp;
+
+	err = fclose(fp) ? -ENOMEM : clock_format__write_text(writer, text, size);
+	free(text);
+	return err;
+}
+
+static int write_to_memory(void *fp, void *record, size_t size)
+{
+	return fwrite(record, size, 1, fp) == 1 ? 0 : -ENOMEM;
+}
+
+/* Write what is new. The output may block, and must not hold up the collector. */
+static int write_news(struct clock_recorder *recorder)
+{
+	struct clock_collector *collector = &recorder->collector;
+	char *records = NULL;
+	size_t size = 0;
+	struct clock_writer memory = {
+		write_to_memory, open_memstream(&records, &size), recorder->writer.event_id,
+	};
+	int err = 0;
+
+	/* Out of memory: the recording matters more than its sync points. */
+	if (!memory.context)
+		return 0;
+
+	pthread_mutex_lock(&collector->lock);
+	for (size_t i = 0; i < collector->model.nr_tracks; i++)
+		clock_format__write_track(&memory, collector->model.tracks[i]);
+	write_meta(recorder, &memory);
+	pthread_mutex_unlock(&collector->lock);
+
+	if (!fclose(memory.context) && size)
+		err = recorder->writer.write(recorder->writer.context, records, size);
+	free(records);
+	recorder->written_at_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
+	return err;
+}
+
+/*
+ * At the end of a round, the reader of a pipe hands out the samples of the round
+ * before. Points that are later than those must be in the pipe by then. Taking
+ * points can itself cause samples, so their rate is limited; until then the
+ * round stays open.
+ */
+static int end_pipe_round(struct clock_recorder *recorder, bool got_data, bool may_write)
+{
+	recorder->round_is_owed |= got_data;
+	if (!recorder->round_is_owed)
+		return 0;
+
+	if (recorder->round_is_covered && !may_write) {
+		recorder->round_is_covered = false;
+	} else if (may_write) {
+		clock_collector__sample(&recorder->collector, false);
+		if (write_news(recorder) < 0)
+			return -1;
+		recorder->round_is_covered = true;
+	} else {
+		return 0;
+	}
+
+	recorder->round_is_owed = false;
+	return 1;
+}
+
+int clock_recorder__end_round(struct clock_recorder *recorder, bool got_data)
+{
+	s64 since_ns;
+
+	if (recorder && recorder->generator &&
+	    clock_host__now(CLOCK_MONOTONIC_RAW) >= recorder->generator_due_ns)
+		read_generator(recorder);
+
+	if (!recorder || recorder->wait_for_end)
+		return got_data;
+
+	since_ns = clock_host__now(CLOCK_MONOTONIC_RAW) - recorder->written_at_ns;
+	if (recorder->is_pipe)
+		return end_pipe_round(recorder, got_data,
+				      since_ns >= PIPE_INTERVAL_MS * NSEC_PER_MSEC);
+
+	/* A file is read ahead. These writes are for when we get killed. */
+	if (got_data && since_ns >= FILE_INTERVAL_NS && write_news(recorder) < 0)
+		return -1;
+	return got_data;
+}
+
+int clock_recorder__timeout_ms(const struct clock_recorder *recorder)
+{
+	int timeout_ms = recorder && recorder->round_is_owed ? PIPE_INTERVAL_MS : -1, wait_ms;
+	s64 wait_ns;
+
+	if (!recorder || !recorder->generator)
+		return timeout_ms;
+
+	wait_ns = recorder->generator_due_ns - clock_host__now(CLOCK_MONOTONIC_RAW);
+	wait_ms = wait_ns > 0 ? wait_ns / NSEC_PER_MSEC + 1 : 0;
+	return timeout_ms < 0 ? wait_ms : min(timeout_ms, wait_ms);
+}
+
+/* Samples of the next file can be from before this one ended, but not from before it began. */
+static void forget_history(struct clock_recorder *recorder, s64 first_raw_ns)
+{
+	struct clock_collector *collector = &recorder->collector;
+	struct clock_meta *meta = &collector->meta;
+	size_t nr_old = 0;
+
+	for (size_t i = 0; i < collector->model.nr_tracks; i++) {
+		struct clock_track *track = collector->model.tracks[i];
+
+		clock_track__forget(track, track->nr_forgettable);
+		track->nr_forgettable = track->nr > 2 ? track->nr - 2 : 0;
+	}
+
+	while (nr_old + 1 < meta->nr_ntp && meta->ntp[nr_old + 1].raw_ns <= first_raw_ns)
+		nr_old++;
+	recorder->nr_ntp_written = nr_old;
+
+	nr_old = 0;
+	while (nr_old + 1 < meta->nr_pairs && meta->pairs[nr_old + 1].time.value <= first_raw_ns)
+		nr_old++;
+	recorder->nr_pairs_written = nr_old;
+}
+
+int clock_recorder__end_file(struct clock_recorder *recorder)
+{
+	struct clock_collector *collector;
+	int err;
+
+	if (!recorder)
+		return 0;
+
+	collector = &recorder->collector;
+	read_generator(recorder);
+	clock_collector__sample(collector, true);
+
+	pthread_mutex_lock(&collector->lock);
+	collector->meta.complete = true;
+	if (collector->error)
+		say_error(recorder, "Stopped reading", collector->error);
+	pthread_mutex_unlock(&collector->lock);
+
+	err = write_news(recorder);
+
+	pthread_mutex_lock(&collector->lock);
+	collector->meta.complete = false;
+	memset(&recorder->written, 0, sizeof(recorder->written));
+	recorder->nr_zone_written = 0;
+	recorder->nr_ntp_written = 0;
+	recorder->nr_pairs_written = 0;
+	if (!recorder->overwrite)
+		forget_history(recorder, recorder->file_start_ns);
+	for (size_t i = 0; i < collector->model.nr_tracks; i++)
+		collector->model.tracks[i]->nr_written = 0;
+	pthread_mutex_unlock(&collector->lock);
+
+	recorder->file_start_ns = recorder->written_at_ns;
+	return err;
+}
+
+void clock_recorder__delete(struct clock_recorder *recorder)
+{
+	if (!recorder)
+		return;
+
+	clock_collector__exit(&recorder->collector);
+	clock_generator__close(recorder->generator);
+	free(recorder->targets);
+	free(recorder);
+}

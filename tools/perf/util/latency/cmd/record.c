@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf clocks record: perf record, with what perf clocks slowest needs, as far
+ * as this user may have it.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/resource.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/perf_event.h>
+#include <linux/string.h>
+#include <subcmd/parse-options.h>
+
+#include "builtin.h"
+#include "perf-sys.h"
+#include "commands.h"
+#include "util/debug.h"
+#include "util/record.h"
+#include "util/trace-event.h"
+
+#ifdef HAVE_LIBTRACEEVENT
+#include <traceevent/event-parse.h>
+#endif
+
+#define MAX_ADDED_ARGS	24
+/* In MiB: the ring of one CPU, and all rings together. */
+#define RING_SIZE	16
+#define ALL_RINGS_SIZE	512
+
+struct request_record {
+	const char *frequency;
+	/* The user has said how to get stacks. */
+	bool has_call_graph;
+	bool has_all_cpus;
+	const char **argv;
+	int argc;
+};
+
+static void add(struct request_record *record, const char *arg)
+{
+	record->argv[record->argc++] = arg;
+}
+
+/* Can we count this on our own thread, in the kernel too? */
+static bool can_open(u32 type, u64 config, u64 sample_type)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = type, .config = config, .disabled = 1,
+		.sample_type = sample_type,
+	};
+	int fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+static bool can_trace_scheduler(void)
+{
+#ifdef HAVE_LIBTRACEEVENT
+	struct tep_event *format = trace_event__tp_format("sched", "sched_waking");
+
+	return !IS_ERR_OR_NULL(format) &&
+	       can_open(PERF_TYPE_TRACEPOINT, format->id, PERF_SAMPLE_RAW);
+#else
+	return false;
+#endif
+}
+
+/*
+ * Few C libraries keep frame pointers, and without them the very function that
+ * calls sleep() or takes a lock is missing from a stack. So stacks are copied
+ * and unwound later. The frequent events copy less.
+ */
+static void add_scheduler_events(struct request_record *record)
+{
+	bool plain = record->has_call_graph;
+
+	if (can_trace_scheduler()) {
+		add(record, "-e");
+		add(record, plain ? "sched:sched_switch" :
+				    "sched:sched_switch/call-graph=dwarf,stack-size=4096/");
+		/* A thread that was only preempted needs no stack. */
+		add(record, "--filter=prev_state & 255");
+		add(record, "-e");
+		add(record, plain ? "sched:sched_waking" :
+				    "sched:sched_waking/call-graph=dwarf,stack-size=2048/");
+		/* Timers, interrupts and other programs wake threads while none of ours runs. */
+		if (!record->has_all_cpus) {
+			add(record, "-e");
+			add(record, "sched:sched_waking/call-graph=fp/");
+			add(record, "--any-task");
+		}
+	} else if (can_open(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 0)) {
+		add(record, "-e");
+		add(record, plain ? "context-switches/period=1/" :
+				    "context-switches/period=1,call-graph=dwarf,stack-size=4096/");
+		pr_warning("[ perf clocks record: tracepoints are not available, so who woke a thread will be missing; run as root for that ]\n");
+	} else {
+		/* perf record's fallback keeps kernel stacks, which newer kernels refuse. */
+		add(record, "--all-user");
+		add(record, "--user-callchains");
+		pr_warning("[ perf clocks record: only user space may be sampled, so where a thread blocked and who woke it will be missing; run as root for those ]\n");
+	}
+}
+
+/* In MiB; 0 to leave the default. Half of what may be locked stays for other rings. */
+static unsigned long ring_size(void)
+{
+	unsigned long all = ALL_RINGS_SIZE, each;
+	struct rlimit limit;
+
+	if (geteuid() && !getrlimit(RLIMIT_MEMLOCK, &limit))
+		all = min_t(u64, all, limit.rlim_cur >> 21);
+
+	each = min_t(unsigned long, all / max(sysconf(_SC_NPROCESSORS_ONLN), 1L), RING_SIZE);
+	return each ? rounddown_pow_of_two(each) : 0;
+}
+
+static bool takes_value(const struct option *option)
+{
+	return option->type >= OPTION_STRING &&
+	       !(option->flags & (PARSE_OPT_NOARG | PARSE_OPT_OPTARG));
+}
+
+/* The option of perf record in @word that takes a value, if any; and that value, if it follows. */
+static const struct option *option_with_value(const char *word, const char **value)
+{
+	const struct option *option;
+
+	if (word[1] == '-') {
+		size_t len = strcspn(word + 2, "=");
+
+		*value = word[2 + len] ? word + 3 + len : NULL;
+		for (option = record_options; option->type != OPTION_END; option++) {
+			if (option->long_name && strlen(option->long_name) == len &&
+			    !strncmp(option->long_name, word + 2, len))
+				return takes_value(option) ? option : NULL;
+		}
+		return NULL;
+	}
+
+	while (*++word) {
+		*value = word[1] ? word + 1 : NULL;
+		for (option = record_options; option->type != OPTION_END; option++) {
+			if (option->short_name == *word && takes_value(option))
+				return option;
+		}
+	}
+	return NULL;
+}
+
+/*
+ * Take -F out of @argv and return how many words are left: perf record would
+ * apply it to the scheduler's events too, and each of those is needed.
+ */
+static int take_own_options(struct request_record *record, int argc, const char **argv)
+{
+	int kept = 0, i = 0;
+
+	while (i < argc && argv[i][0] == '-' && strcmp(argv[i], "--")) {
+		const char *value = NULL, *word = argv[i];
+		const struct option *option = option_with_value(word, &value);
+		int end = min(i + 1 + (option && !value), argc);
+
+		record->has_call_graph |= strstarts(word, "--call-graph") || !strcmp(word, "-g");
+		record->has_all_cpus |= !strcmp(word, "-a") || !strcmp(word, "--all-cpus");
+		if (option && option->short_name == 'c') {
+			pr_err("%s: that would drop context switches. Set the rate with -F.\n",
+			       word);
+			return -1;
+		}
+		if (option && option->short_name == 'F') {
+			if (word[1] != 'F' && word[1] != '-') {
+				pr_err("%s: give -F as an option of its own.\n", word);
+				return -1;
+			}
+			record->frequency = value ?: end > i + 1 ? argv[i + 1] : "";
+			i = end;
+		}
+		while (i < end)
+			argv[kept++] = argv[i++];
+	}
+
+	memmove(argv + kept, argv + i, (argc - i) * sizeof(*argv));
+	return kept + argc - i;
+}
+
+int clocks__record(int argc, const char **argv)
+{
+	struct request_record record = { .frequency = "999" };
+	char cpu_event[64], ring[32], *end;
+	long frequency;
+	int err;
+
+	argc = take_own_options(&record, argc - 1, argv + 1);
+	if (argc < 0)
+		return -1;
+
+	frequency = strtol(record.frequency, &end, 10);
+	if (*end || frequency < 1 || frequency > 100000) {
+		pr_err("-F %s: give the samples a second, from 1 to 100000.\n", record.frequency);
+		return -1;
+	}
+
+	record.argv = calloc(argc + MAX_ADDED_ARGS, sizeof(*record.argv));
+	if (!record.argv)
+		return -1;
+
+	add(&record, "record");
+	add(&record, "--clocks");
+	add(&record, "--switch-events");
+	add(&record, "--sample-cpu");
+	add(&record, "--no-bpf-event");
+	if (!record.has_call_graph)
+		add(&record, "--call-graph=dwarf");
+	snprintf(ring, sizeof(ring), "--mmap-pages=%luM", ring_size());
+	if (ring_size())
+		add(&record, ring);
+
+	snprintf(cpu_event, sizeof(cpu_event), "cpu-clock/freq=%ld,name=cpu-clock/", frequency);
+	add(&record, "-e");
+	add(&record, cpu_event);
+	add_scheduler_events(&record);
+
+	for (int i = 1; i <= argc; i++)
+		add(&record, argv[i]);
+	err = cmd_record(record.argc, record.argv);
+	free(record.argv);
+	return err;
+}

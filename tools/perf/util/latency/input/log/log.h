@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_LATENCY_INPUT_LOG_LOG_H
+#define __PERF_LATENCY_INPUT_LOG_LOG_H
+
+/*
+ * A streaming reader of logs: text, JSON lines, CSV or a trace in, timed entries out.
+ *
+ * Memory does not grow with the log, unless it is a Chrome trace, which has to
+ * be sorted as a whole. Whatever a stamp leaves open is settled from the
+ * recording, never from the clock or the zone of this machine.
+ */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <linux/types.h>
+
+/* A longer line, or CSV record, is an error. */
+#define LOG_LINE_MAX		(1024 * 1024)
+/* An entry keeps this much of its text. */
+#define LOG_TEXT_MAX		(64 * 1024)
+/* And this much of its name. */
+#define LOG_NAME_MAX		4096
+/* Entries are sorted within a window of this many entries, or bytes of text. */
+#define LOG_REORDER_ENTRIES	4096
+#define LOG_REORDER_BYTES	(16 * 1024 * 1024)
+
+/* The long options that messages tell the user to try. */
+#define LOG_OPT_CLOCK		"events-clock"
+#define LOG_OPT_ZONE		"events-zone"
+#define LOG_OPT_PATTERN		"events-pattern"
+#define LOG_OPT_UNIT		"events-unit"
+#define LOG_OPT_STAMPED		"events-stamped"
+
+enum log_clock {
+	LOG_CLOCK_AUTO,
+	LOG_CLOCK_REALTIME,
+	LOG_CLOCK_MONO,
+	LOG_CLOCK_MONO_RAW,
+	LOG_CLOCK_BOOTTIME,
+	LOG_CLOCK_TAI,
+	LOG_CLOCK_PERF,
+	LOG_CLOCK_NR,
+};
+
+/* Which end of its duration a line's stamp marks. */
+enum log_stamped {
+	LOG_STAMPED_AUTO,
+	LOG_STAMPED_END,
+	LOG_STAMPED_START,
+};
+
+/**
+ * struct log_options - the user's overrides; all zeroes detects everything
+ * @clock: the clock of the stamps
+ * @zone: "UTC", an offset or an IANA name, for stamps that carry no offset.
+ *	A name is looked up by setting TZ for a moment, so no other thread may
+ *	use the environment or local time during a call to the reader.
+ * @pattern: the layout of a line, for a format that is not detected
+ * @duration_unit: the unit, such as "ms", of durations that name none
+ * @stamped: which end of a duration the stamps mark
+ * @keep_order: return entries in file order. Set it when the log's clock was
+ *	stepped back during the recording: only that order is then true.
+ */
+struct log_options {
+	enum log_clock clock;
+	const char *zone;
+	const char *pattern;
+	const char *duration_unit;
+	enum log_stamped stamped;
+	bool keep_order;
+};
+
+struct log_span {
+	bool known;
+	s64 start_ns;
+	s64 end_ns;
+};
+
+/**
+ * struct log_context - what is known of the recording
+ * @span: its lowest and highest time on each clock. A log on a clock whose
+ *	span is not known is not checked for overlap.
+ * @utc_offset: store the recording's offset, in seconds east of UTC, at an
+ *	instant and return 0, or return nonzero if it is unknown. It is asked
+ *	about instants outside the recording too. May be NULL.
+ * @data: passed to @utc_offset
+ */
+struct log_context {
+	struct log_span span[LOG_CLOCK_NR];
+	int (*utc_offset)(void *data, s64 realtime_ns, s32 *offset_s);
+	void *data;
+};
+
+/**
+ * struct log_entry - a stamped line and the lines that continue it
+ * @clock: the clock of @time_ns, @start_ns and @end_ns; never LOG_CLOCK_AUTO
+ * @time_ns: the stamp
+ * @resolution_ns: the worth of the stamp's last digit
+ * @truncates: the clock read from @time_ns up to @resolution_ns later. If
+ *	false, it may also have read up to @resolution_ns earlier.
+ * @unbounded: the stamp is on a clock that is only near @clock, by an unknown amount
+ * @has_duration: the line gives a duration
+ * @duration_ns: that duration, or 0
+ * @duration_resolution_ns: the worth of its last digit, which errs either way
+ * @start_ns: start of the span, not widened by either resolution
+ * @end_ns: end of the span; both ends equal @time_ns without a duration
+ * @pid: the process as the log numbers it, or -1
+ * @tid: the thread as the log numbers it, or -1
+ * @line: number of the entry's first line, from 1
+ * @out_of_order: an entry with a later stamp has already been returned
+ * @text: the lines, joined by '\n', without colour codes, NUL-terminated.
+ *	Not safe to print: use log_print_text() or log_print_json().
+ * @text_len: length of @text
+ * @message: offset in @text of what follows a leading stamp, else 0
+ * @text_cut: text past LOG_TEXT_MAX was dropped
+ * @name: what the format calls the span or the instant; NULL if it has no names.
+ *	NUL-terminated, valid as long as @text, and no safer to print.
+ * @name_len: length of @name
+ */
+struct log_entry {
+	enum log_clock clock;
+	s64 time_ns;
+	s64 resolution_ns;
+	bool truncates;
+	bool unbounded;
+	bool has_duration;
+	s64 duration_ns;
+	s64 duration_resolution_ns;
+	s64 start_ns;
+	s64 end_ns;
+	s32 pid;
+	s32 tid;
+	u64 line;
+	bool out_of_order;
+	const char *text;
+	size_t text_len;
+	size_t message;
+	bool text_cut;
+	const char *name;
+	size_t name_len;
+};
+
+struct log_reader;
+
+/*
+ * Open @path, or standard input for "-", and detect its format and clock.
+ * The arguments are copied; @options may be NULL. Return NULL only if there is
+ * no memory for a reader. After any other failure log_reader__error() is set.
+ */
+struct log_reader *log_reader__open(const char *path, const struct log_options *options,
+				    const struct log_context *context);
+
+/*
+ * Fill @entry, whose text stays valid until the next call. Return 1, 0 at the
+ * end, or a negative errno, which every later call repeats. -ERANGE, once the
+ * whole log is read, means that it does not overlap the recording.
+ */
+int log_reader__next(struct log_reader *reader, struct log_entry *entry);
+
+/* The clock of every entry; LOG_CLOCK_AUTO if opening failed. */
+enum log_clock log_reader__clock(const struct log_reader *reader);
+
+/*
+ * The next three return one line that is safe to print and starts with the
+ * log's name. It stays valid until the next call on @reader.
+ */
+
+/* The format, the clock, the resolution and whatever was assumed. */
+const char *log_reader__describe(struct log_reader *reader);
+/* What was left out or not sorted so far, or NULL. Ask after the last entry. */
+const char *log_reader__warning(struct log_reader *reader);
+/* The line, the cause and what to try next, or NULL if nothing has failed. */
+const char *log_reader__error(const struct log_reader *reader);
+
+void log_reader__close(struct log_reader *reader);
+
+const char *log_clock__name(enum log_clock clock);
+/* Return 0, or -EINVAL if @name is no clock. */
+int log_clock__parse(const char *name, enum log_clock *clock);
+
+/*
+ * Print @text on one line. Control characters other than tab, characters that
+ * reorder a line and bytes that are not UTF-8 become backslash escapes.
+ */
+void log_print_text(FILE *out, const char *text, size_t len);
+/* Print @text as a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
+void log_print_json(FILE *out, const char *text, size_t len);
+
+#endif /* __PERF_LATENCY_INPUT_LOG_LOG_H */

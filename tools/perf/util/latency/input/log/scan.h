@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_LATENCY_INPUT_LOG_SCAN_H
+#define __PERF_LATENCY_INPUT_LOG_SCAN_H
+
+/*
+ * Small steps over NUL-terminated text, independent of the locale. Those that
+ * take a pointer to a cursor move it only when they match.
+ */
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool is_upper(char c)
+{
+	return c >= 'A' && c <= 'Z';
+}
+
+static inline bool is_letter(char c)
+{
+	return is_upper(c) || (c >= 'a' && c <= 'z');
+}
+
+static inline bool is_alnum(char c)
+{
+	return is_digit(c) || is_letter(c);
+}
+
+static inline bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static inline bool is_one_of(char c, const char *set)
+{
+	for (; *set; set++) {
+		if (*set == c)
+			return true;
+	}
+	return false;
+}
+
+static inline char to_lower(char c)
+{
+	return is_upper(c) ? c - 'A' + 'a' : c;
+}
+
+static inline const char *skip_blanks(const char *p)
+{
+	while (is_blank(*p))
+		p++;
+	return p;
+}
+
+static inline bool eat(const char **p, char c)
+{
+	if (**p != c)
+		return false;
+	++*p;
+	return true;
+}
+
+static inline bool eat_one_of(const char **p, const char *set)
+{
+	return is_one_of(**p, set) && eat(p, **p);
+}
+
+static inline bool eat_blanks(const char **p)
+{
+	const char *start = *p;
+
+	*p = skip_blanks(start);
+	return *p != start;
+}
+
+/* Match @word, which is in lower case, in any case. */
+static inline bool eat_word(const char **p, const char *word)
+{
+	const char *s = *p;
+
+	for (; *word; word++, s++) {
+		if (to_lower(*s) != *word)
+			return false;
+	}
+	*p = s;
+	return true;
+}
+
+/* Match from @least to @most digits, nine at the very most. */
+static inline bool eat_digits(const char **p, int least, int most, int *value)
+{
+	int n, v = 0;
+
+	for (n = 0; n < most && is_digit((*p)[n]); n++)
+		v = v * 10 + (*p)[n] - '0';
+	if (n < least)
+		return false;
+	*p += n;
+	*value = v;
+	return true;
+}
+
+#endif /* __PERF_LATENCY_INPUT_LOG_SCAN_H */

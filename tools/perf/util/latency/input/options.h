@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* --events and the options that go with it. */
+#ifndef __PERF_LATENCY_INPUT_OPTIONS_H
+#define __PERF_LATENCY_INPUT_OPTIONS_H
+
+#include "util/latency/input/log/log.h"
+
+struct marker_store;
+struct option;
+struct perf_session;
+
+/* What --events calls the markers of the recording, unless a file has that name. */
+#define EVENT_LOG_MARKERS	"markers"
+
+struct event_log {
+	const char *path;
+	struct log_options options;
+	/* If it is no file, but the markers of the recording. */
+	struct marker_store *markers;
+	/* Each begin among them is an event too, at its own time. */
+	bool wants_begins;
+	/* It covers other recordings too, so entries outside this one are no news. */
+	bool is_shared;
+	/* It was read before, and its format has been announced. */
+	bool is_reread;
+};
+
+/* An override belongs to the --events before it; ahead of the first, to all. */
+struct event_logs {
+	struct event_log *log;
+	size_t nr;
+	struct log_options defaults;
+	bool has_overrides;
+};
+
+int event_logs__parse_path(const struct option *opt, const char *arg, int unset);
+int event_logs__parse_override(const struct option *opt, const char *arg, int unset);
+
+#define OPT_EVENTS(logs, help)								\
+	OPT_CALLBACK(0, "events", logs, "log", help, event_logs__parse_path)
+#define OPT_EVENTS_OVERRIDE(logs, name, value, help)					\
+	OPT_CALLBACK(0, name, logs, value, help, event_logs__parse_override)
+
+#define OPT_EVENTS_CLOCK(logs)								\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_CLOCK, "clock", "the clock of the log's stamps")
+#define OPT_EVENTS_ZONE(logs)								\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_ZONE, "zone", "the time zone of the log's stamps")
+#define OPT_EVENTS_PATTERN(logs)							\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_PATTERN, "pattern", "the layout of a line of the log")
+#define OPT_EVENTS_UNIT(logs)								\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_UNIT, "s|ms|us|ns", "the unit of bare durations")
+#define OPT_EVENTS_STAMPED(logs)							\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_STAMPED, "start|end", "which end of a span is stamped")
+
+/*
+ * Each returns 0, or -1 after a message. The first reads the markers of @session if
+ * the user has named them. The second appends them if not, and if there are any.
+ */
+int event_logs__find_markers(struct event_logs *logs, struct perf_session *session);
+int event_logs__add_markers(struct event_logs *logs, struct perf_session *session);
+
+/* False, with a message, if there are overrides but no log. */
+bool event_logs__check(const struct event_logs *logs);
+void event_logs__exit(struct event_logs *logs);
+
+#endif /* __PERF_LATENCY_INPUT_OPTIONS_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All of the page but its data, which goes between these two strings. */
+
+	.macro page_files names:vararg
+	.irp name, \names
+	.incbin "util/latency/output/page/\name"
+	.endr
+	.endm
+
+	.section .rodata
+
+	.globl timeline_page_start
+timeline_page_start:
+#ifdef D3_SCRIPT
+	page_files page.html
+	.ascii "<style>\n"
+	page_files page.css
+	.ascii "</style>\n<script>/* D3, https://d3js.org\n"
+	.incbin D3_LICENCE
+	.ascii "*/\n"
+	.incbin D3_SCRIPT
+	.ascii "</script>\n<script id=data type=application/json>\n"
+#endif
+	.byte 0
+
+	.globl timeline_page_end
+timeline_page_end:
+#ifdef D3_SCRIPT
+	.ascii "</script>\n<script>\n"
+	page_files text.js, model.js, wall.js, search.js, view.js, draw.js, panel.js, main.js
+	.ascii "</script>\n"
+#endif
+	.byte 0
+
+	.section .note.GNU-stack, "", %progbits
