@@ -11,17 +11,17 @@ from pathlib import Path
 from benchlib import (BASE_PERF, PERF, RECORD, TOOLS, TOP, WORK, Command, build, cost_of, in_turns,
                       row, run, wall_seconds)
 
-ENGINE = "clock track track-lookup model sync payload zone meta format".split()
+LIBRARY = TOP / "tools/lib/clocks"
 # Those of perf's own flags that bear on speed.
 PERF_CFLAGS = ["-O3", "-fno-omit-frame-pointer", "-fstack-protector-all", "-D_GNU_SOURCE"]
-INCLUDES = [TOP / "tools/perf", *(TOOLS / name for name in (
+INCLUDES = [TOP / "tools/perf", LIBRARY / "include", *(TOOLS / name for name in (
     "include", "include/uapi", "arch/x86/include/uapi", "perf", "perf/util/include", "lib",
     "lib/perf/include"))]
 
 
 def build_with_engine(name: str, *more: object) -> Path:
     return build(name, *PERF_CFLAGS, *(f"-I{path}" for path in INCLUDES), *more,
-                 *(TOP / f"tools/perf/util/clocks/{part}.c" for part in ENGINE))
+                 *LIBRARY.glob("*.c"), "-lz")
 
 
 def record_faults(millions: int, *options: str) -> None:

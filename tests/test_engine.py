@@ -8,8 +8,7 @@ import pytest
 
 from harness import BUILD, SECOND, TOP, TREE, base_perf, perf, run
 
-ENGINE = ["clock", "track", "track-lookup", "model", "sync", "payload", "zone", "meta", "format",
-          "text", "parse", "summary"]
+LIBRARY = TOP / "tools/lib/clocks"
 # FUZZ_RUNS=10000000 for a long look.
 RUNS = int(os.environ.get("FUZZ_RUNS", 30000))
 
@@ -66,10 +65,10 @@ def compile_with_sanitizers():
     directory = BUILD / "test/fuzz"
     directory.mkdir()
     clang = ["clang", "-O1", "-g1", "-std=gnu11", "-D_GNU_SOURCE", "-DCLOCKS_PORTABLE_WIDE",
-             "-fno-sanitize-recover=all", "-I", TOP / "tools/perf", "-I", TREE / "tools/include",
+             "-fno-sanitize-recover=all", "-I", LIBRARY / "include", "-I", TREE / "tools/include",
              "-I", TREE / "tools/include/uapi", "-I", TREE / "tools/arch/x86/include/uapi"]
     run(*clang, "-fsanitize=fuzzer-no-link,address,undefined", "-c",
-        *(TOP / f"tools/perf/util/clocks/{name}.c" for name in ENGINE), cwd=directory)
+        *LIBRARY.glob("*.c"), cwd=directory)
 
     def link(name):
         run(*clang, "-fsanitize=fuzzer,address,undefined", TOP / f"tests/fuzz/{name}.c",

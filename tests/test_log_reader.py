@@ -38,8 +38,8 @@ def build(compiler, main, name, *flags):
     out = BUILD / "test" / name
     run(compiler, "-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
         "-I", TREE / "tools/include", "-idirafter", TOP / "include/uapi", "-iquote", SOURCES,
-        "-I", TOP / "tools/perf",
-        TOP / "tests" / main, "-o", out, TOP / "tools/perf/util/clocks/clock.c",
+        "-I", TOP / "tools/perf", "-I", TOP / "tools/lib/clocks/include",
+        TOP / "tests" / main, "-o", out, TOP / "tools/lib/clocks/clock.c",
         *(path for path in SOURCES.glob("*.c") if path not in NEED_JSON), *flags)
     return out
 

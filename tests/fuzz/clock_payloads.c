@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fuzz the payload of samples, taken as sync points. */
 #include <string.h>
-
-#include "util/clocks/payload.h"
-#include "util/clocks/sync.h"
+#include <clocks/payload.h>
+#include <clocks/sync.h>
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
-
-#include "util/clocks/format.h"
-#include "util/clocks/summary.h"
-#include "util/clocks/text.h"
+#include <clocks/format.h>
+#include <clocks/summary.h>
+#include <clocks/text.h>
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -2,10 +2,9 @@
 /* Fuzz what users type: times, windows, durations and lists of clocks. */
 #include <stdlib.h>
 #include <string.h>
-
-#include "util/clocks/parse.h"
-#include "util/clocks/text.h"
-#include "util/clocks/zone.h"
+#include <clocks/parse.h>
+#include <clocks/text.h>
+#include <clocks/zone.h>
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -8,9 +8,9 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <clocks/format.h>
 
 #include "tests/clocks-sim.h"
-#include "util/clocks/format.h"
 
 #define NR_POINTS	8640000
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <clocks/format.h>
 
 #include "clocks-sim.h"
 #include "debug.h"
 #include "tests.h"
-#include "util/clocks/format.h"
 
 #define NR_SEEDS	40
 #define MAX_TRUTHS	4096

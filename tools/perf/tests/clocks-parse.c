@@ -5,6 +5,10 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <clocks/parse.h>
+#include <clocks/payload.h>
+#include <clocks/text.h>
+#include <clocks/zone.h>
 
 #include "debug.h"
 #include "event.h"
@@ -16,10 +20,6 @@
 #include "sample.h"
 #include "tests.h"
 #include "time-utils.h"
-#include "util/clocks/parse.h"
-#include "util/clocks/payload.h"
-#include "util/clocks/text.h"
-#include "util/clocks/zone.h"
 #include "util/synthetic-events.h"
 
 #define SECOND_NS	((s64)NSEC_PER_SEC)

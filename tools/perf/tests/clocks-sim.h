@@ -4,9 +4,8 @@
 #define __PERF_TESTS_CLOCKS_SIM_H
 
 #include <linux/time64.h>
-
-#include "util/clocks/payload.h"
-#include "util/clocks/sync.h"
+#include <clocks/payload.h>
+#include <clocks/sync.h>
 
 #define SIM_SHIFT	24
 #define SIM_TICK_NS	(4 * NSEC_PER_MSEC)

@@ -8,7 +8,7 @@
 #include "../off_cpu.h"
 #include "../record.h"
 #include "attr.h"
-#include "host.h"
+#include "record/host.h"
 
 u16 clock_attr__parse_term(const char *list, char **error)
 {

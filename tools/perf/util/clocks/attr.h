@@ -3,7 +3,7 @@
 #ifndef __PERF_CLOCKS_ATTR_H
 #define __PERF_CLOCKS_ATTR_H
 
-#include "clock.h"
+#include <clocks/clock.h>
 
 struct evsel;
 struct perf_event_attr;

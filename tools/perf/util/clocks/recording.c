@@ -6,6 +6,8 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <clocks/format.h>
+#include <clocks/payload.h>
 
 #include "../data.h"
 #include "../debug.h"
@@ -15,8 +17,6 @@
 #include "../session.h"
 #include "../tool.h"
 #include "attr.h"
-#include "format.h"
-#include "payload.h"
 #include "recording.h"
 #include "reference.h"
 #include "walk.h"

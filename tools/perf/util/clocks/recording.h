@@ -4,10 +4,9 @@
 #define __PERF_CLOCKS_RECORDING_H
 
 #include <perf/event.h>
-
-#include "meta.h"
-#include "parse.h"
-#include "sync.h"
+#include <clocks/meta.h>
+#include <clocks/parse.h>
+#include <clocks/sync.h>
 
 struct evsel;
 struct perf_sample;

@@ -15,7 +15,7 @@
 #include "../evlist.h"
 #include "../session.h"
 #include "../tsc.h"
-#include "host.h"
+#include "record/host.h"
 #include "recording.h"
 #include "reference.h"
 #include "record/source.h"

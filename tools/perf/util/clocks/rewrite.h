@@ -3,7 +3,8 @@
 #ifndef __PERF_CLOCKS_REWRITE_H
 #define __PERF_CLOCKS_REWRITE_H
 
-#include "format.h"
+#include <clocks/format.h>
+
 #include "view.h"
 
 struct perf_sample;

@@ -4,9 +4,8 @@
 #define __PERF_CLOCKS_VIEW_H
 
 #include <stdio.h>
-
-#include "parse.h"
-#include "text.h"
+#include <clocks/parse.h>
+#include <clocks/text.h>
 
 struct clock_recording;
 struct perf_sample;

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <linux/string.h>
 #include <subcmd/parse-options.h>
+#include <clocks/text.h>
 
 #include "../../debug.h"
 #include "command.h"
-#include "../text.h"
 
 #define MAX_LINE	256
 

@@ -6,16 +6,16 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <subcmd/parse-options.h>
+#include <clocks/payload.h>
+#include <clocks/summary.h>
+#include <clocks/text.h>
 
 #include "../../debug.h"
 #include "../../evlist.h"
 #include "../../session.h"
 #include "command.h"
-#include "../payload.h"
 #include "../reference.h"
 #include "../record/source.h"
-#include "../summary.h"
-#include "../text.h"
 
 /* The text says how far off a rate may be from this much on. */
 #define ROUGH_RATE_PPB	1000

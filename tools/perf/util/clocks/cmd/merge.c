@@ -12,6 +12,8 @@
 #include <sys/mman.h>
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
+#include <clocks/array.h>
+#include <clocks/text.h>
 
 #include "../../addr_location.h"
 #include "../../build-id.h"
@@ -23,9 +25,7 @@
 #include "../../symbol.h"
 #include "../../thread.h"
 #include "../../trace-event.h"
-#include "../array.h"
 #include "command.h"
-#include "../text.h"
 
 /* Samples with no time on the common clock go last. */
 #define NO_TIME	INT64_MAX

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/zalloc.h>
+#include <clocks/text.h>
 
 #include "../../debug.h"
 #include "../../evlist.h"
@@ -13,7 +14,6 @@
 #include "../../session.h"
 #include "../../tool.h"
 #include "../recording.h"
-#include "../text.h"
 #include "order.h"
 #include "trace.h"
 

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <clocks/text.h>
 
 #include "../../auxtrace.h"
 #include "../../debug.h"
 #include "../recording.h"
-#include "../text.h"
 #include "../view.h"
 #include "output.h"
 

@@ -4,10 +4,10 @@
 #define __PERF_CLOCKS_TRACE_OUTPUT_H
 
 #include <linux/time64.h>
+#include <clocks/payload.h>
 
 #include "../../sample.h"
 #include "../../session.h"
-#include "../payload.h"
 #include "trace.h"
 
 /* Before clock_view__open(): if a trace was recorded with -k, that is the clock of @view. */

@@ -10,7 +10,7 @@
 #ifndef __PERF_CLOCKS_TRACE_TICKS_H
 #define __PERF_CLOCKS_TRACE_TICKS_H
 
-#include "../model.h"
+#include <clocks/model.h>
 
 struct clock_recording;
 

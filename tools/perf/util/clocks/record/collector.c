@@ -9,7 +9,7 @@
 #include <linux/kernel.h>
 
 #include "collector.h"
-#include "../host.h"
+#include "host.h"
 
 #define SOURCE_MASK(collector)	(CLK_BIT(CLK_PERF) | ((collector)->mask & CLK_PTP_MASK))
 #define MAX_WAIT_NS		(50 * NSEC_PER_MSEC)

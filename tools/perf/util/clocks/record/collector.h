@@ -4,8 +4,8 @@
 #define __PERF_CLOCKS_COLLECTOR_H
 
 #include <pthread.h>
+#include <clocks/meta.h>
 
-#include "../meta.h"
 #include "source.h"
 
 struct clock_collector {

@@ -12,12 +12,12 @@
 #include <internal/lib.h>
 #include <linux/compiler.h>
 #include <linux/string.h>
+#include <clocks/meta.h>
+#include <clocks/parse.h>
 
 #include "../../debug.h"
 #include "generator.h"
-#include "../host.h"
-#include "../meta.h"
-#include "../parse.h"
+#include "host.h"
 
 #define MAX_WAIT_MS	1000
 #define MAX_TRIES	8

@@ -4,12 +4,12 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 #include <subcmd/parse-options.h>
+#include <clocks/meta.h>
+#include <clocks/parse.h>
 
 #include "../../debug.h"
 #include "../../record.h"
 #include "generator.h"
-#include "../meta.h"
-#include "../parse.h"
 #include "options.h"
 #include "source.h"
 

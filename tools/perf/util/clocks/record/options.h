@@ -5,8 +5,7 @@
 
 #include <stdbool.h>
 #include <linux/types.h>
-
-#include "../clock.h"
+#include <clocks/clock.h>
 
 struct option;
 struct record_opts;

@@ -9,7 +9,7 @@
 #include <asm/barrier.h>
 #include <linux/kernel.h>
 
-#include "../host.h"
+#include "host.h"
 #include "probe.h"
 
 #define MAX_TRIES	16

@@ -3,8 +3,9 @@
 #ifndef __PERF_CLOCKS_PROBE_H
 #define __PERF_CLOCKS_PROBE_H
 
+#include <clocks/clock.h>
+
 #include "../../tsc.h"
-#include "../clock.h"
 #include "ring.h"
 
 /* It belongs to the thread that opened it. */

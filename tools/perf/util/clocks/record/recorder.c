@@ -7,6 +7,7 @@
 #include <linux/string.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
+#include <clocks/format.h>
 
 #include "../../debug.h"
 #include "../../evlist.h"
@@ -14,9 +15,8 @@
 #include "../../record.h"
 #include "../attr.h"
 #include "collector.h"
-#include "../format.h"
 #include "generator.h"
-#include "../host.h"
+#include "host.h"
 #include "recorder.h"
 
 #define ASKED_PERIOD_NS		(10 * NSEC_PER_MSEC)

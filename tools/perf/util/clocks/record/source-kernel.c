@@ -11,9 +11,9 @@
 #include <sys/ioctl.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <clocks/payload.h>
 
-#include "../host.h"
-#include "../payload.h"
+#include "host.h"
 #include "ring.h"
 #include "source.h"
 

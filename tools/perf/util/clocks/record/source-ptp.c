@@ -16,7 +16,7 @@
 #include <linux/kernel.h>
 #include <linux/ptp_clock.h>
 
-#include "../host.h"
+#include "host.h"
 #include "source.h"
 
 #define NR_READINGS	5

@@ -16,11 +16,11 @@
 #include <api/fs/fs.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <clocks/zone.h>
 
-#include "../host.h"
+#include "host.h"
 #include "probe.h"
 #include "source.h"
-#include "../zone.h"
 
 #define CLOCKSOURCE_DIR		"/sys/devices/system/clocksource/clocksource0/"
 /* That of the ACPI PM timer, the slowest counter in common use. */

@@ -4,8 +4,7 @@
 #define __PERF_CLOCKS_SOURCE_H
 
 #include <sys/types.h>
-
-#include "../sync.h"
+#include <clocks/sync.h>
 
 /* The most that a stock kernel is taken to steer its clocks unseen, each way. */
 #define STOCK_SLEW_PPB	1000000

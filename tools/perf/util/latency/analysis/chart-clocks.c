@@ -4,16 +4,16 @@
 #include <inttypes.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
+#include <clocks/array.h>
+#include <clocks/payload.h>
+#include <clocks/summary.h>
+#include <clocks/text.h>
 
 #include "util/debug.h"
 #include "util/time-utils.h"
-#include "util/clocks/array.h"
 #include "util/latency/input/pass.h"
 #include "util/latency/input/place.h"
-#include "util/clocks/payload.h"
 #include "util/clocks/recording.h"
-#include "util/clocks/summary.h"
-#include "util/clocks/text.h"
 #include "util/clocks/view.h"
 #include "chart.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <clocks/array.h>
 
-#include "util/clocks/array.h"
 #include "util/latency/input/pass.h"
 #include "util/latency/input/stream.h"
 #include "chart.h"

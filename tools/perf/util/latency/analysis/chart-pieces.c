@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <clocks/array.h>
 
-#include "util/clocks/array.h"
 #include "chart.h"
 
 /* For an event with no period in time, such as every so many cycles. */

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <clocks/array.h>
 
 #include "util/evsel.h"
 #include "util/machine.h"
 #include "util/sample.h"
 #include "util/thread.h"
-#include "util/clocks/array.h"
 #include "util/latency/input/stack.h"
 #include "chart.h"
 

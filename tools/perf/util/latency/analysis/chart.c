@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <clocks/array.h>
 
 #include "util/debug.h"
 #include "util/intlist.h"
 #include "util/session.h"
 #include "util/symbol_conf.h"
-#include "util/clocks/array.h"
 #include "util/latency/input/stack.h"
 #include "util/latency/input/stream.h"
 #include "util/clocks/recording.h"

@@ -6,13 +6,13 @@
 #include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <clocks/array.h>
 
 #include "util/debug.h"
 #include "util/evsel.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/symbol.h"
-#include "util/clocks/array.h"
 #include "util/latency/input/log/scan.h"
 #include "diff.h"
 

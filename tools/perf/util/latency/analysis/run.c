@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <linux/kernel.h>
+#include <clocks/array.h>
 
 #include "util/debug.h"
 #include "util/session.h"
 #include "util/symbol_conf.h"
-#include "util/clocks/array.h"
 #include "study.h"
 #include "util/latency/model/units.h"
 #include "run.h"

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <clocks/array.h>
 
-#include "util/clocks/array.h"
 #include "study-pool.h"
 
 #define SAMPLE_SIZE	256

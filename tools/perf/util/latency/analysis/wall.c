@@ -7,8 +7,8 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
+#include <clocks/array.h>
 
-#include "util/clocks/array.h"
 #include "util/clocks/recording.h"
 #include "wall.h"
 

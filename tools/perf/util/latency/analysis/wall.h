@@ -6,7 +6,7 @@
 #ifndef __PERF_LATENCY_ANALYSIS_WALL_H
 #define __PERF_LATENCY_ANALYSIS_WALL_H
 
-#include "util/clocks/track.h"
+#include <clocks/track.h>
 
 struct clock_recording;
 

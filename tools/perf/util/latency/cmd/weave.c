@@ -4,6 +4,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
+#include <clocks/text.h>
 
 #include "util/debug.h"
 #include "util/sample.h"
@@ -11,7 +12,6 @@
 #include "util/symbol_conf.h"
 #include "util/time-utils.h"
 #include "util/clocks/recording.h"
-#include "util/clocks/text.h"
 #include "util/clocks/view.h"
 #include "util/latency/input/stream.h"
 #include "util/latency/input/timeline.h"

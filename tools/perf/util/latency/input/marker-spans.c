@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <linux/kernel.h>
+#include <clocks/array.h>
 
 #include "util/debug.h"
 #include "util/hashmap.h"
-#include "util/clocks/array.h"
 #include "marker-merge.h"
 #include "marker-spans.h"
 

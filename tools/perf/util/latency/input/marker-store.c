@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <clocks/array.h>
+#include <clocks/format.h>
 
 #include "util/event.h"
-#include "util/clocks/format.h"
 #include "util/clocks/walk.h"
-#include "util/clocks/array.h"
 #include "marker-store.h"
 
 static void read_record(void *context, const union perf_event *event)

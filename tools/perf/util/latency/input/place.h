@@ -3,7 +3,8 @@
 #ifndef __PERF_LATENCY_INPUT_PLACE_H
 #define __PERF_LATENCY_INPUT_PLACE_H
 
-#include "util/clocks/clock.h"
+#include <clocks/clock.h>
+
 #include "util/latency/input/log/log.h"
 
 struct clock_recording;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <linux/compiler.h>
+#include <clocks/array.h>
 
-#include "util/clocks/array.h"
 #include "stack.h"
 
 static size_t hash_stack(long key, void *context __maybe_unused)

@@ -5,13 +5,13 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
+#include <clocks/array.h>
 
 #include "util/data.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/session.h"
 #include "util/clocks/recording.h"
-#include "util/clocks/array.h"
 #include "marker-spans.h"
 #include "place.h"
 #include "stream.h"

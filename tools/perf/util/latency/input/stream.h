@@ -3,7 +3,8 @@
 #ifndef __PERF_LATENCY_INPUT_STREAM_H
 #define __PERF_LATENCY_INPUT_STREAM_H
 
-#include "util/clocks/clock.h"
+#include <clocks/clock.h>
+
 #include "options.h"
 
 struct event_stream;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <clocks/array.h>
 
 #include "perf.h"
 #include "util/debug.h"
@@ -13,7 +14,6 @@
 #include "util/session.h"
 #include "util/thread.h"
 #include "util/clocks/recording.h"
-#include "util/clocks/array.h"
 #include "util/latency/record/nspids.h"
 #include "pass.h"
 #include "timeline.h"

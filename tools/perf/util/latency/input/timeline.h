@@ -3,7 +3,8 @@
 #ifndef __PERF_LATENCY_INPUT_TIMELINE_H
 #define __PERF_LATENCY_INPUT_TIMELINE_H
 
-#include "util/clocks/clock.h"
+#include <clocks/clock.h>
+
 #include "util/latency/model/ids.h"
 
 struct perf_session;

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <string.h>
 #include <linux/compiler.h>
+#include <clocks/array.h>
 
-#include "util/clocks/array.h"
 #include "util/latency/input/log/log.h"
 #include "names.h"
 

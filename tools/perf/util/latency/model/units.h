@@ -6,8 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <linux/time64.h>
-
-#include "util/clocks/clock.h"
+#include <clocks/clock.h>
 
 #define DURATION_TEXT_MAX	32
 

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
+#include <clocks/text.h>
 
-#include "util/clocks/text.h"
 #include "util/latency/analysis/study.h"
 #include "util/latency/model/units.h"
 

@@ -8,11 +8,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
+#include <clocks/text.h>
 
 #include "util/latency/input/pass.h"
 #include "util/latency/input/log/log.h"
 #include "util/clocks/recording.h"
-#include "util/clocks/text.h"
 #include "write.h"
 
 /* Tracks that are no thread get ids that no thread can have: PID_MAX_LIMIT and up. */

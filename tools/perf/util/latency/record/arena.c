@@ -14,7 +14,7 @@
 
 #include "util/latency/model/ids.h"
 #include "nspids.h"
-#include "util/clocks/host.h"
+#include "util/clocks/record/host.h"
 #include "arena.h"
 
 /* Ask if the thread of an idle chunk is alive after 1, 2, 4... passes, then every so many. */

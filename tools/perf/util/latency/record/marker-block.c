@@ -6,8 +6,8 @@
 #include <linux/kernel.h>
 #include <linux/log2.h>
 #include <linux/perf_event.h>
+#include <clocks/format.h>
 
-#include "util/clocks/format.h"
 #include "marker-block.h"
 
 /* PERF_RECORD_EVENT_UPDATE, without all that <perf/event.h> brings. */

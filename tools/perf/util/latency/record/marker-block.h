@@ -7,7 +7,8 @@
 #ifndef __PERF_LATENCY_RECORD_MARKER_BLOCK_H
 #define __PERF_LATENCY_RECORD_MARKER_BLOCK_H
 
-#include "util/clocks/clock.h"
+#include <clocks/clock.h>
+
 #include "marker-abi.h"
 
 /* "MARKER" */

@@ -5,9 +5,9 @@
 #include <sys/ioctl.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
+#include <clocks/payload.h>
 
-#include "util/clocks/host.h"
-#include "util/clocks/payload.h"
+#include "util/clocks/record/host.h"
 #include "marker-event.h"
 
 #define RING_PAGES	256

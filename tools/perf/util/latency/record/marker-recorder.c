@@ -8,16 +8,16 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <perf/threadmap.h>
+#include <clocks/array.h>
+#include <clocks/format.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/target.h"
 #include "util/clocks/record/collector.h"
-#include "util/clocks/array.h"
 #include "nspids.h"
-#include "util/clocks/format.h"
-#include "util/clocks/host.h"
+#include "util/clocks/record/host.h"
 #include "arena.h"
 #include "marker-event.h"
 #include "marker-recorder.h"

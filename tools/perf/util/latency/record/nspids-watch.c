@@ -13,11 +13,11 @@
 #include <sys/stat.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <clocks/array.h>
+#include <clocks/format.h>
 
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/clocks/format.h"
-#include "util/clocks/array.h"
 #include "util/latency/model/ids.h"
 #include "nspids.h"
 

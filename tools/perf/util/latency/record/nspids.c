@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <clocks/array.h>
+#include <clocks/format.h>
 
 #include "util/event.h"
-#include "util/clocks/format.h"
 #include "util/clocks/walk.h"
-#include "util/clocks/array.h"
 #include "nspids.h"
 
 #define IDS_PER_RECORD	256

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
-#include "util/clocks/clock.h"
+#include <clocks/clock.h>
+
 #include "log.h"
 
 static const enum clk clks[LOG_CLOCK_NR] = {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_CLOCKS_ARRAY_H
-#define __PERF_CLOCKS_ARRAY_H
+#ifndef __LIBCLOCKS_ARRAY_H
+#define __LIBCLOCKS_ARRAY_H
 
 #include <stdlib.h>
 
@@ -13,4 +13,4 @@ static inline void *array__grow(void *array, size_t nr, size_t size)
 	return nr & (nr - 1) ? array : realloc(array, (nr ? 2 * nr : 1) * size);
 }
 
-#endif /* __PERF_CLOCKS_ARRAY_H */
+#endif /* __LIBCLOCKS_ARRAY_H */

@@ -2,9 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 #include <linux/kernel.h>
-
-#include "payload.h"
-#include "sync.h"
+#include <clocks/payload.h>
+#include <clocks/sync.h>
 
 enum { INFO, SYNC, VALUES };
 

@@ -4,8 +4,7 @@
 #include <strings.h>
 #include <time.h>
 #include <linux/kernel.h>
-
-#include "clock.h"
+#include <clocks/clock.h>
 
 static const struct {
 	const char *name;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The clocks, their names, and a time with its error bound. */
-#ifndef __PERF_CLOCKS_CLOCK_H
-#define __PERF_CLOCKS_CLOCK_H
+#ifndef __LIBCLOCKS_CLOCK_H
+#define __LIBCLOCKS_CLOCK_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -105,4 +105,4 @@ const char *clk__list(u64 mask, char *buf, size_t size);
  */
 int clk__parse_list(const char *list, u64 allowed, u64 *mask, char *error, size_t size);
 
-#endif /* __PERF_CLOCKS_CLOCK_H */
+#endif /* __LIBCLOCKS_CLOCK_H */

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-
-#include "array.h"
-#include "meta.h"
+#include <clocks/array.h>
+#include <clocks/meta.h>
 
 #define MAX_LINE	256
 

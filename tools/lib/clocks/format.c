@@ -4,8 +4,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
-
-#include "format.h"
+#include <clocks/format.h>
 
 /* PERF_RECORD_EVENT_UPDATE, without all that <perf/event.h> brings. */
 #define RECORD_TYPE	78

@@ -3,10 +3,10 @@
  * The correlation engine: tracks in; a time on any clock, with a true error
  * bound, out. It knows nothing of perf sessions and uses only integers.
  */
-#ifndef __PERF_CLOCKS_MODEL_H
-#define __PERF_CLOCKS_MODEL_H
+#ifndef __LIBCLOCKS_MODEL_H
+#define __LIBCLOCKS_MODEL_H
 
-#include "track.h"
+#include <clocks/track.h>
 
 struct clock_route;
 
@@ -74,4 +74,4 @@ void clock_model__convert_slowly(struct clock_model *model, enum clk from, enum 
 /* The least and the greatest value of @clk in any knot. False if there is none. */
 bool clock_model__extent(const struct clock_model *model, enum clk clk, s64 *first, s64 *last);
 
-#endif /* __PERF_CLOCKS_MODEL_H */
+#endif /* __LIBCLOCKS_MODEL_H */

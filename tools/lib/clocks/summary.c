@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-
-#include "array.h"
-#include "summary.h"
+#include <clocks/array.h>
+#include <clocks/summary.h>
 
 /* @error_ns parts in @span_ns of @whole, and 1 for the rounding of what it bounds. */
 static u64 bound_of(u64 whole, u64 error_ns, u64 span_ns)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Integer arithmetic through 128 bits, also where the compiler has no such type. */
-#ifndef __PERF_CLOCKS_WIDE_H
-#define __PERF_CLOCKS_WIDE_H
+#ifndef __LIBCLOCKS_WIDE_H
+#define __LIBCLOCKS_WIDE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -94,4 +94,4 @@ static inline u64 ratio__apply(struct ratio ratio, u64 n)
 	return n * ratio.whole + part.high + (part.low >> 63);
 }
 
-#endif /* __PERF_CLOCKS_WIDE_H */
+#endif /* __LIBCLOCKS_WIDE_H */

@@ -3,10 +3,10 @@
  * A track ties two clocks together: a row of knots, each a pair of readings,
  * and what is known about the span between each knot and the one before.
  */
-#ifndef __PERF_CLOCKS_TRACK_H
-#define __PERF_CLOCKS_TRACK_H
+#ifndef __LIBCLOCKS_TRACK_H
+#define __LIBCLOCKS_TRACK_H
 
-#include "track-line.h"
+#include <internal/track-line.h>
 
 /* X never runs backwards within a span. Errors are in nanoseconds of Y. */
 enum clock_axis { AXIS_X, AXIS_Y };
@@ -178,4 +178,4 @@ bool clock_track__lookup_on_line(struct clock_track *track, enum clock_axis axis
 void clock_ranges__add(struct clock_ranges *ranges, const struct clock_range *range);
 void clock_range__cover(struct clock_range *range, const struct clock_range *other);
 
-#endif /* __PERF_CLOCKS_TRACK_H */
+#endif /* __LIBCLOCKS_TRACK_H */

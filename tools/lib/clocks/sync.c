@@ -8,9 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-
-#include "array.h"
-#include "sync.h"
+#include <clocks/array.h>
+#include <clocks/sync.h>
 
 #define STEERED_MASK	(CLK_BIT(CLK_REALTIME) | CLK_BIT(CLK_MONO) | CLK_BIT(CLK_BOOTTIME) | \
 			 CLK_BIT(CLK_TAI))

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A LINK_LINE, made ready for questions on one axis. Nearly every conversion ends here. */
-#ifndef __PERF_CLOCKS_TRACK_LINE_H
-#define __PERF_CLOCKS_TRACK_LINE_H
+#ifndef __LIBCLOCKS_TRACK_LINE_H
+#define __LIBCLOCKS_TRACK_LINE_H
 
 #include <linux/time64.h>
-
-#include "clock.h"
-#include "wide.h"
+#include <clocks/clock.h>
+#include <clocks/wide.h>
 
 /**
  * struct clock_track_line - what is worked out once for all questions
@@ -62,4 +61,4 @@ static inline bool clock_track_line__quick(const struct clock_track_line *line, 
 	return true;
 }
 
-#endif /* __PERF_CLOCKS_TRACK_LINE_H */
+#endif /* __LIBCLOCKS_TRACK_LINE_H */

@@ -6,9 +6,8 @@
 #include <time.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-
-#include "parse.h"
-#include "zone.h"
+#include <clocks/parse.h>
+#include <clocks/zone.h>
 
 #define SECOND_NS	((s64)NSEC_PER_SEC)
 #define DAY_NS		(86400 * SECOND_NS)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The time zone of a recording, so that dates never depend on who reads it. */
-#ifndef __PERF_CLOCKS_ZONE_H
-#define __PERF_CLOCKS_ZONE_H
+#ifndef __LIBCLOCKS_ZONE_H
+#define __LIBCLOCKS_ZONE_H
 
-#include "clock.h"
+#include <clocks/clock.h>
 
 /* From @start_s on, local time is UTC plus @offset_s. */
 struct clock_zone_rule {
@@ -34,4 +34,4 @@ static inline s64 div_floor(s64 n, s64 d)
 	return n / d - (n % d < 0);
 }
 
-#endif /* __PERF_CLOCKS_ZONE_H */
+#endif /* __LIBCLOCKS_ZONE_H */

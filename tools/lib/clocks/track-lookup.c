@@ -5,8 +5,7 @@
  */
 #include <stdlib.h>
 #include <linux/kernel.h>
-
-#include "track.h"
+#include <clocks/track.h>
 
 struct lookup {
 	struct clock_track *track;

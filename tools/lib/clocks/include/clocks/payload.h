@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The PERF_SAMPLE_CLOCKS part of a sample, see <linux/perf_clocks.h>. */
-#ifndef __PERF_CLOCKS_PAYLOAD_H
-#define __PERF_CLOCKS_PAYLOAD_H
+#ifndef __LIBCLOCKS_PAYLOAD_H
+#define __LIBCLOCKS_PAYLOAD_H
 
 #include <stdio.h>
-
-#include "clock.h"
+#include <clocks/clock.h>
 
 struct sync_point;
 
@@ -41,4 +40,4 @@ const char *clock_counter__name(unsigned int counter);
 /* The names of @causes, with '+' between them. */
 const char *clock_causes__names(unsigned int causes, char *buf, size_t size);
 
-#endif /* __PERF_CLOCKS_PAYLOAD_H */
+#endif /* __LIBCLOCKS_PAYLOAD_H */

@@ -3,9 +3,8 @@
 #include <string.h>
 #include <time.h>
 #include <linux/time64.h>
-
-#include "text.h"
-#include "zone.h"
+#include <clocks/text.h>
+#include <clocks/zone.h>
 
 /* @number is below 100. */
 static inline char *put_two(char *out, u32 number)

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-
-#include "array.h"
-#include "model.h"
+#include <clocks/array.h>
+#include <clocks/model.h>
 
 #define MAX_HOPS	4
 #define MAX_PATHS	6

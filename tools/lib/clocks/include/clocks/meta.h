@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a recording says about itself and its machine, as lines of KEY=VALUE. */
-#ifndef __PERF_CLOCKS_META_H
-#define __PERF_CLOCKS_META_H
+#ifndef __LIBCLOCKS_META_H
+#define __LIBCLOCKS_META_H
 
 #include <stdio.h>
-
-#include "zone.h"
+#include <clocks/zone.h>
 
 /* The kernel's maxerror when nothing has synchronised the clock. */
 #define NTP_NO_BOUND_NS		16000000000LL
@@ -74,4 +73,4 @@ void clock_meta__print_pairs(const struct clock_meta *meta, size_t first, FILE *
 /* A later value replaces an earlier one; unknown keys are skipped. Returns 0 or -errno. */
 int clock_meta__parse(struct clock_meta *meta, const char *text, size_t size);
 
-#endif /* __PERF_CLOCKS_META_H */
+#endif /* __LIBCLOCKS_META_H */

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Figures that describe the tracks of a model. */
-#ifndef __PERF_CLOCKS_SUMMARY_H
-#define __PERF_CLOCKS_SUMMARY_H
+#ifndef __LIBCLOCKS_SUMMARY_H
+#define __LIBCLOCKS_SUMMARY_H
 
 #include <sys/types.h>
-
-#include "model.h"
+#include <clocks/model.h>
 
 /* A mean rate, from the readings at its ends. Their errors make the bound. */
 struct clock_rate {
@@ -41,4 +40,4 @@ struct clock_break {
 /* List the breaks in order of their track, then of time. Returns how many, or -ENOMEM. */
 ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_break **breaks);
 
-#endif /* __PERF_CLOCKS_SUMMARY_H */
+#endif /* __LIBCLOCKS_SUMMARY_H */

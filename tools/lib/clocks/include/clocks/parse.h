@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Times and windows of time, as people type them. */
-#ifndef __PERF_CLOCKS_PARSE_H
-#define __PERF_CLOCKS_PARSE_H
+#ifndef __LIBCLOCKS_PARSE_H
+#define __LIBCLOCKS_PARSE_H
 
-#include "clock.h"
+#include <clocks/clock.h>
 
 struct clock_zone;
 
@@ -49,4 +49,4 @@ const char *clock_parse__windows(const char *text, enum clk clk,
 /* Does @text have a date or a time of day in it? */
 bool clock_parse__is_wall_clock(const char *text);
 
-#endif /* __PERF_CLOCKS_PARSE_H */
+#endif /* __LIBCLOCKS_PARSE_H */

@@ -4,11 +4,11 @@
  * older perf skips and perf inject keeps. The layout is in
  * Documentation/perf.data-file-format.txt.
  */
-#ifndef __PERF_CLOCKS_FORMAT_H
-#define __PERF_CLOCKS_FORMAT_H
+#ifndef __LIBCLOCKS_FORMAT_H
+#define __LIBCLOCKS_FORMAT_H
 
-#include "meta.h"
-#include "model.h"
+#include <clocks/meta.h>
+#include <clocks/model.h>
 
 /* "CLOCKS" */
 #define PERF_EVENT_UPDATE__CLOCKS	0x434c4f434b53ULL
@@ -41,4 +41,4 @@ enum clock_format_result {
 enum clock_format_result clock_format__read(const void *body, size_t size,
 					    struct clock_model *model, struct clock_meta *meta);
 
-#endif /* __PERF_CLOCKS_FORMAT_H */
+#endif /* __LIBCLOCKS_FORMAT_H */

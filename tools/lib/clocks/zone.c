@@ -4,8 +4,7 @@
 #include <string.h>
 #include <time.h>
 #include <linux/time64.h>
-
-#include "zone.h"
+#include <clocks/zone.h>
 
 #define DAY_S	86400
 #define REACH_S	(16 * DAY_S)

@@ -5,8 +5,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-
-#include "track.h"
+#include <clocks/track.h>
 
 /* Rounding at three knots and the dither of a busy machine fit into this. */
 #define MIN_TOLERANCE_NS	4

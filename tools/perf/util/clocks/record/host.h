@@ -6,8 +6,7 @@
 #include <time.h>
 #include <sys/types.h>
 #include <linux/time64.h>
-
-#include "clock.h"
+#include <clocks/clock.h>
 
 #if defined(__x86_64__) || defined(__i386__)
 #define CLOCK_HOST_IS_X86	true

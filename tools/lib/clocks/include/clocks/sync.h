@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Sync points, from any source, become the tracks of a model. */
-#ifndef __PERF_CLOCKS_SYNC_H
-#define __PERF_CLOCKS_SYNC_H
+#ifndef __LIBCLOCKS_SYNC_H
+#define __LIBCLOCKS_SYNC_H
 
-#include "model.h"
+#include <clocks/model.h>
 
 /*
  * How much the rates of two oscillators are taken to vary against each other
@@ -75,4 +75,4 @@ int clock_sync__add(struct clock_sync *sync, const struct sync_point *point);
 int clock_sync__queue(struct clock_sync *sync, const struct sync_point *point);
 int clock_sync__flush(struct clock_sync *sync, const struct sync_point *last);
 
-#endif /* __PERF_CLOCKS_SYNC_H */
+#endif /* __LIBCLOCKS_SYNC_H */

@@ -8,9 +8,9 @@
 #include <sys/timex.h>
 #include <api/fs/fs.h>
 #include <linux/perf_event.h>
+#include <clocks/meta.h>
 
 #include "host.h"
-#include "meta.h"
 
 int clock_host__sync_pmu(void)
 {

@@ -3,10 +3,10 @@
  * Times as text. Each function writes at @out, without a final '\0', and
  * returns the end. These run for every sample, so they avoid printf().
  */
-#ifndef __PERF_CLOCKS_TEXT_H
-#define __PERF_CLOCKS_TEXT_H
+#ifndef __LIBCLOCKS_TEXT_H
+#define __LIBCLOCKS_TEXT_H
 
-#include "clock.h"
+#include <clocks/clock.h>
 
 struct clock_zone;
 
@@ -36,4 +36,4 @@ char *clock_text__date(char *out, const struct clock_zone *zone, s64 realtime_ns
 /* "2026-01-04T16:46:58.253170333+01:00" in @zone. */
 char *clock_text__iso(char *out, const struct clock_zone *zone, s64 realtime_ns);
 
-#endif /* __PERF_CLOCKS_TEXT_H */
+#endif /* __LIBCLOCKS_TEXT_H */

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0
+include ../../scripts/Makefile.include
+include ../../scripts/utilities.mak
+
+srctree ?= $(abspath $(CURDIR)/../../..)
+include $(srctree)/tools/scripts/Makefile.arch
+
+MAKEFLAGS += --no-print-directory
+
+CFLAGS := $(EXTRA_WARNINGS) -Wall -Wextra -std=gnu11 -g -fPIC -fno-strict-aliasing -D_GNU_SOURCE
+CFLAGS += $(if $(filter 1,$(DEBUG)),,-O3) $(if $(filter 0,$(WERROR)),,-Werror) $(EXTRA_CFLAGS)
+CFLAGS += -I$(srctree)/tools/lib/clocks/include -I$(srctree)/tools/include
+CFLAGS += -I$(srctree)/tools/arch/$(SRCARCH)/include/uapi -I$(srctree)/tools/include/uapi
+
+all:
+
+export srctree OUTPUT CC LD CFLAGS V
+include $(srctree)/tools/build/Makefile.include
+
+all: $(OUTPUT)libclocks.a
+
+$(OUTPUT)libclocks-in.o: fixdep FORCE
+	$(Q)$(MAKE) $(build)=libclocks
+
+$(OUTPUT)libclocks.a: $(OUTPUT)libclocks-in.o
+	$(QUIET_AR)$(RM) $@ && $(AR) rcs $@ $<
+
+clean:
+	$(call QUIET_CLEAN, libclocks) $(RM) $(OUTPUT)libclocks.a; \
+	find $(or $(OUTPUT),.) -name '*.o' -o -name '*.o.cmd' -o -name '*.o.d' | xargs $(RM)
+
+FORCE:
+
+.PHONY: all clean FORCE
