@@ -151,6 +151,7 @@ enum perf_clocks_cause {
 	PERF_CLOCKS_CAUSE_SUSPEND	= 1U << 4,
 	PERF_CLOCKS_CAUSE_CLOCKSOURCE	= 1U << 5,
 	PERF_CLOCKS_CAUSE_PERF_CLOCK	= 1U << 6,	/* recalibrated, or now unstable */
+	PERF_CLOCKS_CAUSE_SLIP		= 1U << 7,	/* it moved against the clocksource */
 };
 
 /* attr.config of a clock_sync event: what it writes. */
