@@ -142,7 +142,7 @@ CLF = '::1 - - [25/Apr/2024:07:32:35 +0200] "GET /a\\"?rt=9 HTTP/1.1" 200 512'
     ("2024/04/25 07:32:35 [error] 12#34: *1 upstream timed out", "nginx", 0, 0, 12, 34),
     ("Apr 25 07:32:35.000000 host app[77]: took 1m2.5s", "syslog", -62500 * MS, 0, 77, -1),
     (f"<34>1 {ISO} host app 77 - - hello", "ISO", 0, 0, 77, -1),
-    ("I0425 07:32:35.000000  91 a.cc:5] latency: 40µs", "glog", -40 * US, 0, -1, 91),
+    ("I0425 07:32:35.000000  91 a.cc:5] latency: 40µs", "glog", -40 * US, 0, 91, -1),
     ('88 07:32:35.000000 read(3, "<1>", 3) = 3 <0.000250>', "strace", 0, 250 * US, -1, 88),
     ("[pid    88] 1714023155.000000 <... read resumed>) = 3 <2.000000>",
      "strace", -2 * S, 0, -1, 88),
@@ -161,6 +161,11 @@ def test_spans_and_ids(read, line, name, start, end, pid, tid):
     assert name in read.said
     assert [entry[key] for key in ("time", "start", "end", "pid", "tid")] == [
         T, T + start, T + end, pid, tid]
+
+
+def test_a_line_names_its_thread(read):
+    [entry] = read.entries("2024-04-25 07:32:35.000 [pool-1-thread-5] INFO  a.B - took 3 ms")
+    assert (entry["thread_name"], entry["pid"], entry["tid"]) == ("pool-1-thread-5", -1, -1)
 
 
 def test_a_duration_has_its_own_resolution(read):

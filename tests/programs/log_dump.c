@@ -46,6 +46,14 @@ static void print_number(const char *name, long long value)
 	printf(", \"%s\": %lld", name, value);
 }
 
+static void print_text(const char *name, const char *text)
+{
+	if (!*text)
+		return;
+	printf(", \"%s\": ", name);
+	log_print_json(stdout, text, strlen(text));
+}
+
 static void print_entry(const struct log_entry *e, enum output output)
 {
 	if (output == OUTPUT_TEXT) {
@@ -66,7 +74,14 @@ static void print_entry(const struct log_entry *e, enum output output)
 		log_print_json(stdout, e->name, e->name_len);
 	}
 	if (output == OUTPUT_JSON) {
+		print_number("id_is_either", e->id_is_either);
+		print_text(e->thread_name_is_tail ? "thread_tail" : "thread_name", e->thread_name);
+		print_text("program", e->program);
+		print_text("trace_id", e->trace_id);
+		print_text("span_id", e->span_id);
+		print_text("parent_id", e->parent_id);
 		print_number("unbounded", e->unbounded);
+		print_number("either_end", e->either_end);
 		print_number("resolution", e->resolution_ns);
 		print_number("duration_resolution", e->duration_resolution_ns);
 		print_number("truncates", e->truncates);

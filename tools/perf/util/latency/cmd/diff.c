@@ -86,11 +86,6 @@ int clocks__diff(int argc, const char **argv)
 	bool json = false, all = false;
 	const struct option options[] = {
 		OPT_EVENTS(&logs, "a log or a trace: one for all recordings, or as many for each"),
-		OPT_EVENTS_CLOCK(&logs),
-		OPT_EVENTS_ZONE(&logs),
-		OPT_EVENTS_PATTERN(&logs),
-		OPT_EVENTS_UNIT(&logs),
-		OPT_EVENTS_STAMPED(&logs),
 		OPT_SPAN_NAME(&diff.names),
 		OPT_CALLBACK(0, "threshold", &diff.threshold, "percent",
 			     "the least slowdown to report (default: 5)", parse_threshold),

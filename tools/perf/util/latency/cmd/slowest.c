@@ -54,11 +54,6 @@ int clocks__slowest(int argc, const char **argv)
 	const struct option options[] = {
 		OPT_STRING('i', "input", &path, "file", "input file name"),
 		OPT_EVENTS(&logs, "a log with durations; - is standard input (default: markers)"),
-		OPT_EVENTS_CLOCK(&logs),
-		OPT_EVENTS_ZONE(&logs),
-		OPT_EVENTS_PATTERN(&logs),
-		OPT_EVENTS_UNIT(&logs),
-		OPT_EVENTS_STAMPED(&logs),
 		OPT_STRING(0, "during", &pattern, "regex", "only the spans that match"),
 		OPT_UINTEGER('n', "number", &study.nr_wanted, "how many requests (default: 5)"),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),

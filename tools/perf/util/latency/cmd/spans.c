@@ -85,11 +85,6 @@ int clocks__spans(int argc, const char **argv)
 	const struct option options[] = {
 		OPT_STRING('i', "input", &run.path, "file", "input file name"),
 		OPT_EVENTS(&run.logs, "a log or a trace with spans; - is standard input"),
-		OPT_EVENTS_CLOCK(&run.logs),
-		OPT_EVENTS_ZONE(&run.logs),
-		OPT_EVENTS_PATTERN(&run.logs),
-		OPT_EVENTS_UNIT(&run.logs),
-		OPT_EVENTS_STAMPED(&run.logs),
 		OPT_SPAN_NAME(&names),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
 		OPT_CLOCK_REF(&run.view),

@@ -36,20 +36,16 @@ struct event_logs {
 int event_logs__parse_path(const struct option *opt, const char *arg, int unset);
 int event_logs__parse_override(const struct option *opt, const char *arg, int unset);
 
-#define OPT_EVENTS(logs, help)								\
-	OPT_CALLBACK(0, "events", logs, "log", help, event_logs__parse_path)
 #define OPT_EVENTS_OVERRIDE(logs, name, value, help)					\
 	OPT_CALLBACK(0, name, logs, value, help, event_logs__parse_override)
 
-#define OPT_EVENTS_CLOCK(logs)								\
-	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_CLOCK, "clock", "the clock of the log's stamps")
-#define OPT_EVENTS_ZONE(logs)								\
-	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_ZONE, "zone", "the time zone of the log's stamps")
-#define OPT_EVENTS_PATTERN(logs)							\
-	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_PATTERN, "pattern", "the layout of a line of the log")
-#define OPT_EVENTS_UNIT(logs)								\
-	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_UNIT, "s|ms|us|ns", "the unit of bare durations")
-#define OPT_EVENTS_STAMPED(logs)							\
+/* --events, and every option that goes with it. */
+#define OPT_EVENTS(logs, help)									\
+	OPT_CALLBACK(0, "events", logs, "log", help, event_logs__parse_path),			\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_CLOCK, "clock", "the clock of the log's stamps"),	\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_ZONE, "zone", "the time zone of the log's stamps"),	\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_PATTERN, "pattern", "the layout of a line of the log"), \
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_UNIT, "s|ms|us|ns", "the unit of bare durations"),	\
 	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_STAMPED, "start|end", "which end of a span is stamped")
 
 /*

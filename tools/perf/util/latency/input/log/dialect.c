@@ -207,7 +207,8 @@ static void extract_glog(const char *line __maybe_unused, struct log_record *rec
 {
 	const char *p = skip_blanks(rec->stamp.end);
 
-	log_id__scan(&p, &rec->entry.tid);
+	/* In C++ it is the thread's id, and in Go the process's. */
+	rec->entry.id_is_either = log_id__scan(&p, &rec->entry.pid);
 	log_record__search(rec, p);
 }
 
@@ -245,11 +246,26 @@ static void find_syslog_pid(const char *line, struct log_record *rec)
 	log_id__scan(&p, &rec->entry.pid);
 }
 
+/* "[main] INFO ", as logback writes it. */
+static void find_thread_name(const char *p, struct log_entry *entry)
+{
+	const char *end;
+
+	if (!eat_blanks(&p) || !eat(&p, '[') || is_digit(*p))
+		return;
+	end = strchr(p, ']');
+	if (end && is_blank(end[1]) && is_upper(end[2]) && is_upper(end[3]))
+		LOG_SET_TEXT(entry->thread_name, p, end - p);
+}
+
 static void extract_any(const char *line, struct log_record *rec)
 {
 	const char *p = rec->stamp.end;
 
-	if (!find_bracketed_pid(p, 3, &rec->entry.pid))
+	find_thread_name(p, &rec->entry);
+	if (find_bracketed_pid(p, 3, &rec->entry.pid))
+		rec->entry.id_is_either = true;
+	else
 		find_syslog_pid(line, rec);
 	log_record__search(rec, rec->stamp.start - line < 2 ? p : line);
 }

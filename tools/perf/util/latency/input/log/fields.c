@@ -23,6 +23,34 @@ bool log_id__scan(const char **p, s32 *id)
 	return true;
 }
 
+void log_text__set(char *field, size_t size, const char *text, size_t len)
+{
+	len = min(len, size - 1);
+	memcpy(field, text, len);
+	field[len] = '\0';
+}
+
+void log_hex_id__set(char *field, size_t size, const char *text, size_t len)
+{
+	size_t digits = 0;
+	bool valid = false;
+
+	for (size_t i = 0; i < len; i++) {
+		if (!is_one_of(to_lower(text[i]), "0123456789abcdef-"))
+			return;
+		digits += text[i] != '-';
+		valid |= text[i] != '-' && text[i] != '0';
+	}
+	if (!valid || digits >= size)
+		return;
+	memset(field, '0', size);
+	field[--size] = '\0';
+	while (len--) {
+		if (text[len] != '-')
+			field[--size] = to_lower(text[len]);
+	}
+}
+
 static bool set_duration(struct log_record *rec, struct log_number num, s64 unit_ns)
 {
 	struct log_entry *entry = &rec->entry;

@@ -8,6 +8,13 @@
 /* Match a number that can be a pid or a tid. */
 bool log_id__scan(const char **p, s32 *id);
 
+/* Store @len bytes of @text in an array of a log_entry, cut to fit. */
+void log_text__set(char *field, size_t size, const char *text, size_t len);
+#define LOG_SET_TEXT(field, text, len)	log_text__set(field, sizeof(field), text, len)
+/* Likewise for the id of a trace or a span. Text that is no such id changes nothing. */
+void log_hex_id__set(char *field, size_t size, const char *text, size_t len);
+#define LOG_SET_ID(field, text, len)	log_hex_id__set(field, sizeof(field), text, len)
+
 /*
  * Match a duration, such as "12.5 ms" or "1m2.5s", and store it in @rec. A bare
  * number is in @unit_ns or else in the user's unit; with neither, it matches

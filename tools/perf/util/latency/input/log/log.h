@@ -28,6 +28,7 @@
 /* The long options that messages tell the user to try. */
 #define LOG_OPT_CLOCK		"events-clock"
 #define LOG_OPT_ZONE		"events-zone"
+#define LOG_OPT_FORMAT		"events-format"
 #define LOG_OPT_PATTERN		"events-pattern"
 #define LOG_OPT_UNIT		"events-unit"
 #define LOG_OPT_STAMPED		"events-stamped"
@@ -99,14 +100,24 @@ struct log_context {
  * @resolution_ns: the worth of the stamp's last digit
  * @truncates: the clock read from @time_ns up to @resolution_ns later. If
  *	false, it may also have read up to @resolution_ns earlier.
- * @unbounded: the stamp is on a clock that is only near @clock, by an unknown amount
+ * @unbounded: the stamp is off by an unknown amount
+ * @either_end: it is not known which end of the span the stamp marks, so the
+ *	span may be off by its whole length
  * @has_duration: the line gives a duration
  * @duration_ns: that duration, or 0
  * @duration_resolution_ns: the worth of its last digit, which errs either way
  * @start_ns: start of the span, not widened by either resolution
  * @end_ns: end of the span; both ends equal @time_ns without a duration
  * @pid: the process as the log numbers it, or -1
- * @tid: the thread as the log numbers it, or -1
+ * @tid: the thread as the log numbers it, or -1. Both are ids of the kernel's,
+ *	never the numbers that a runtime gives to its threads.
+ * @id_is_either: @pid may be the id of a process or of a thread; @tid is -1
+ * @thread_name: what the line calls its thread, or "". No thread need have that name.
+ * @thread_name_is_tail: the start of that name may have been cut off
+ * @program: what syslog or the journal calls the writer, cut like a comm, or ""
+ * @trace_id: in lower-case hexadecimal, padded with zeroes to full width, or ""
+ * @span_id: likewise
+ * @parent_id: likewise, of the span's parent
  * @line: number of the entry's first line, from 1
  * @out_of_order: an entry with a later stamp has already been returned
  * @text: the lines, joined by '\n', without colour codes, NUL-terminated.
@@ -124,6 +135,7 @@ struct log_entry {
 	s64 resolution_ns;
 	bool truncates;
 	bool unbounded;
+	bool either_end;
 	bool has_duration;
 	s64 duration_ns;
 	s64 duration_resolution_ns;
@@ -131,6 +143,13 @@ struct log_entry {
 	s64 end_ns;
 	s32 pid;
 	s32 tid;
+	bool id_is_either;
+	bool thread_name_is_tail;
+	char thread_name[48];
+	char program[16];
+	char trace_id[33];
+	char span_id[17];
+	char parent_id[17];
 	u64 line;
 	bool out_of_order;
 	const char *text;
