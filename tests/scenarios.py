@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs of the VM. Each is a fixture of the same name, which gives its directory."""
+import os
+import re
 import shutil
+import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import (ARM64, BASE_PERF, BUILD, KERNEL, PERF, SELFTESTS, SHARED_CLOCKSOURCE,
@@ -13,8 +17,10 @@ ON_ARM64 = {"vm_modes", "vm_features", "vm_four_cpus", "vm_one_cpu", "vm_selftes
             "vm_cycles", "vm_markers"}
 ONLY_ARM64 = {"vm_cycles"}
 CLOCKSOURCES = [SHARED_CLOCKSOURCE] + ([] if ARM64 else ["hpet", "acpi_pm"])
-OUR_SELFTESTS = ["sample_clocks", "clock_sync", "clock_marker"]
+OUR_SELFTESTS = ["sample_clocks", "sample_fields", "clock_sync", "clock_marker"]
 BASE_SELFTESTS = ["sigtrap_threads", "remove_on_exec", "watermark_signal", "mmap"]
+# acpi_pm wraps after 4.69 s. One stop is for more than half of that, and one for more than all.
+STOPS_MS = [3000, 5500]
 KUNIT = "kunit.enable=1 kunit.filter_glob=clock_snapshot* clock_snapshot_test.disturb=1 loglevel=7"
 
 # The first seven are those of the outside witness.
@@ -82,6 +88,29 @@ def vm_jiffies(directory):
 
 
 @scenario
+def vm_stops(directory):
+    """Stop QEMU whenever the guest asks for that on its console."""
+    console, pid_file = directory / "console", directory.with_suffix(".pid")
+    programs = [PERF, program("clockctl"), program("stopped_witness")]
+    with ThreadPoolExecutor(1) as pool:
+        guest = pool.submit(vm, directory, "stops.sh " + " ".join(map(str, STOPS_MS)), programs,
+                            "-q", "-pidfile", "-q", pid_file)
+        served = 0
+        while not guest.done():
+            time.sleep(0.05)
+            text = console.read_text(errors="replace") if console.exists() else ""
+            for ms in re.findall(r"stop the VM for (\d+) ms", text)[served:]:
+                qemu = int(pid_file.read_text())
+                os.kill(qemu, signal.SIGSTOP)
+                try:
+                    time.sleep(int(ms) / 1000)
+                finally:
+                    os.kill(qemu, signal.SIGCONT)
+                served += 1
+        guest.result()
+
+
+@scenario
 def vm_selftests(directory):
     programs = [selftest(name) for name in OUR_SELFTESTS + ["pebs_clocks"]]
     if not ARM64:
@@ -91,7 +120,7 @@ def vm_selftests(directory):
     latch = next(line.split()[0] for line in (KERNEL / "System.map").open()
                  if line.endswith(" clock_latch\n"))
     vm(directory, f"selftests.sh 0x{latch} " + " ".join(path.name for path in programs),
-       tools() + programs, "-a", KUNIT)
+       tools() + programs, "-w", "-a", KUNIT)
 
 
 @scenario

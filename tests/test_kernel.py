@@ -5,9 +5,11 @@ from collections import defaultdict
 
 import pytest
 
-from harness import (ARM64, SECOND, SHARED_CLOCKSOURCE, assert_inside, clocks_of, parse_time,
-                     payloads_of, perf, read_brackets)
-from scenarios import BASE_SELFTESTS, CLOCKSOURCES, OUR_SELFTESTS
+from harness import (ARM64, SECOND, SHARED_CLOCKSOURCE, assert_inside, clocks_of, info_of,
+                     parse_time, payloads_of, perf, read_brackets)
+from scenarios import BASE_SELFTESTS, CLOCKSOURCES, OUR_SELFTESTS, STOPS_MS
+
+ACPI_PM_WRAP_NS = 2**24 * SECOND // 3_579_545
 
 
 def tap_results(text):
@@ -91,6 +93,35 @@ def test_jiffies_are_flagged_as_coarse(vm_jiffies):
                   use_bound=True)
 
 
+@pytest.mark.parametrize("ms", STOPS_MS)
+def test_samples_are_exact_when_the_vm_is_stopped(vm_stops, ms):
+    assert_inside(clocks_of(vm_stops / f"exact-{ms}.data"),
+                  read_brackets(vm_stops / f"exact-{ms}.out"))
+
+    payloads = payloads_of(vm_stops / f"exact-{ms}.data")
+    first, last = payloads[0], payloads[-1]
+    elapsed = {name: last.values[name] - first.values[name] for name in ("perf", "mono_raw")}
+    wraps = round((elapsed["perf"] - elapsed["mono_raw"]) / ACPI_PM_WRAP_NS)
+    assert elapsed["perf"] > ms * 10**6
+    assert wraps >= ms * 10**6 // ACPI_PM_WRAP_NS
+    assert last.generation > first.generation or not wraps
+
+
+@pytest.mark.parametrize("ms", STOPS_MS)
+def test_no_time_is_outside_its_bound_when_the_vm_is_stopped(vm_stops, ms):
+    samples = clocks_of(vm_stops / f"sync-{ms}.data")
+    assert_inside(samples, read_brackets(vm_stops / f"sync-{ms}.out"), use_bound=True)
+
+    # The stop costs only the samples next to it their tight bounds.
+    for side in (samples[:150], samples[-150:]):
+        assert sorted(sample["mono_raw"].bound for sample in side)[75] < SECOND // 1000
+
+
+def test_a_counter_that_wrapped_unseen_is_a_break(vm_stops):
+    breaks = info_of(vm_stops / "sync-5500.data")["breaks"]
+    assert any("slip" in one["cause"] for one in breaks), breaks
+
+
 def assert_offsets_are_constant(payloads):
     """Returns the number of generations."""
     offsets = defaultdict(set)
@@ -137,7 +168,7 @@ def test_kunit(vm_selftests):
 def test_kunit_feeds_pebs_records_of_both_formats(vm_selftests):
     console = (vm_selftests / "console").read_text(errors="replace")
     assert tap_results(console)["clock_snapshot_pebs"] == "ok"
-    assert re.findall(r"(?m)\] +ok \d format (\d)\s*$", console) == ["3", "4"] * 5
+    assert re.findall(r"(?m)\] +ok \d format (\d)\s*$", console) == ["3", "4"] * 6
 
 
 def test_kunit_notices_a_broken_latch(vm_sabotage):
@@ -153,6 +184,9 @@ def test_kselftests(vm_selftests, name, suffix):
     results = tap_results(text)
     assert len(results) == int(re.search(r"(?m)^1\.\.(\d+)", text)[1])
     results.pop("clocks.hardware_event", None)
+    if ARM64 and name == "clock_sync":
+        # It has no second counter.
+        assert results.pop("sync.skew_holds_on_the_near_side_of_a_suspend") == "skip"
     assert set(results.values()) == {"ok"}, text
 
 

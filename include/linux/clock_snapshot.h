@@ -67,17 +67,22 @@ struct clock_snapshot {
 #define CLOCK_BREAK_SUSPEND		BIT(4)
 #define CLOCK_BREAK_CLOCKSOURCE		BIT(5)
 #define CLOCK_BREAK_LOCAL_CLOCK		BIT(6)
+#define CLOCK_BREAK_SLIP		BIT(7)
 
 /**
  * struct clock_break - the end of one generation and the start of the next
  * @before:	taken before the change became visible
  * @after:	taken after the change became visible
- * @cpu:	the CPU that took both
+ * @cpu:	the CPU that noticed the break
  * @causes:	CLOCK_BREAK_*
  *
  * Within a generation each POSIX clock is a linear function of the clocksource,
  * give or take the dither. A break is an interval: a snapshot taken between
  * @before and @after can belong to either generation.
+ *
+ * CLOCK_BREAK_SLIP says that a stable local_clock() and the clocksource, which
+ * are two counters, moved against each other. That is only seen afterwards, so
+ * @before is then the last reading in which they still agreed.
  */
 struct clock_break {
 	struct clock_snapshot	before;
@@ -94,11 +99,13 @@ void clock_snapshot_get(void);
 void clock_snapshot_put(void);
 void clock_snapshot_take(struct clock_snapshot *snap);
 void clock_snapshot_take_narrowest(struct clock_snapshot *snap);
+void clock_snapshot_take_checked(struct clock_snapshot *snap);
 bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, unsigned int cs_id);
 u32 clock_snapshot_generation(void);
 bool clock_snapshot_find_break(u32 *generation, struct clock_break *brk);
 void clock_snapshot_local_clock_begin(void);
 void clock_snapshot_local_clock_end(void);
+void clock_snapshot_suspend(void);
 void __clock_snapshot_update(const struct timekeeper *tk);
 
 /* Is the stable local_clock() a function of the counter behind @cs? */
@@ -118,6 +125,7 @@ static inline void clock_snapshot_update(const struct timekeeper *tk)
 static inline void clock_snapshot_update(const struct timekeeper *tk) { }
 static inline void clock_snapshot_local_clock_begin(void) { }
 static inline void clock_snapshot_local_clock_end(void) { }
+static inline void clock_snapshot_suspend(void) { }
 
 #endif /* CONFIG_PERF_EVENTS */
 

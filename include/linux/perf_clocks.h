@@ -14,17 +14,6 @@ static inline bool has_sample_clocks(const struct perf_event *event)
 	return event->attr.sample_type & PERF_SAMPLE_CLOCKS;
 }
 
-/*
- * If this is true of a precise event, clock snapshots can be taken for it.
- * Without the payload only the raw clock is converted: the others would need
- * their bound.
- */
-static inline bool perf_clocks_wanted(const struct perf_event *event)
-{
-	return has_sample_clocks(event) ||
-	       (event->attr.use_clockid && event->attr.clockid == CLOCK_MONOTONIC_RAW);
-}
-
 /* @snap is later than its sample, and nobody knows by how much. */
 static inline void perf_clocks_mark_late(struct clock_snapshot *snap)
 {

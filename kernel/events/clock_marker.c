@@ -2,6 +2,9 @@
 /*
  * PERF_EVENT_IOC_MARKER: a few bytes from user space, stamped by the kernel.
  */
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "clock_sync.h"
@@ -16,27 +19,48 @@ struct marker {
 	struct clock_snapshot	snap;
 	unsigned int		cpu;
 	struct perf_raw_record	raw;
-	int			err;
 };
 
-static void write_marker(struct perf_event *event, void *arg)
+static bool caller_opened(struct perf_event *event)
+{
+	struct task_struct *owner;
+
+	guard(rcu)();
+	owner = READ_ONCE(event->owner);
+	return owner && same_thread_group(owner, current);
+}
+
+/*
+ * Is @event for markers, and is the caller another user that was only handed
+ * its descriptor? That user may add markers, but not read or stop the others'.
+ */
+bool perf_clock_sync_is_lent(struct perf_event *event)
+{
+	return perf_clock_sync_is_for_markers(event) &&
+	       !uid_eq(event->hw.sync_opener, current_euid()) &&
+	       !caller_opened(event) && !perfmon_capable();
+}
+
+static int write_marker(struct perf_event *event, void *arg)
 {
 	u64 info = (u64)PERF_CLOCKS_REASON_MARKER << PERF_CLOCKS_REASON_SHIFT;
 	struct marker *marker = arg;
 
-	marker->err = perf_clock_sync_output(event, marker->task, &marker->snap, marker->cpu,
-					     info, &marker->raw);
+	return perf_clock_sync_output(event, marker->task, &marker->snap, marker->cpu, info,
+				      &marker->raw);
 }
 
-/* The marker is in the ring on return. */
+/* If this returns 0, the marker is in the ring. */
 int perf_clock_sync_marker(struct perf_event *event, struct perf_event_marker __user *arg)
 {
 	struct marker marker = { .task = current };
 	u8 data[PERF_MARKER_SIZE_MAX] = { };
 	u32 size;
+	int err;
 
-	if (!perf_clock_sync_accepts(event, PERF_CLOCK_SYNC_MARKERS))
-		return -EINVAL;
+	err = perf_clock_sync_check(event, PERF_CLOCK_SYNC_MARKERS);
+	if (err)
+		return err;
 	if (get_user(size, &arg->size))
 		return -EFAULT;
 	if (!size)
@@ -46,7 +70,7 @@ int perf_clock_sync_marker(struct perf_event *event, struct perf_event_marker __
 	if (copy_from_user(data, arg->data, size))
 		return -EFAULT;
 
-	/* The ring's own padding would keep what it held before. */
+	/* Pad it here: perf_output_sample() would skip the padding and leave old bytes. */
 	marker.raw.frag.data = data;
 	marker.raw.frag.size = PADDED_SIZE(size);
 
@@ -56,5 +80,5 @@ int perf_clock_sync_marker(struct perf_event *event, struct perf_event_marker __
 		marker.cpu = smp_processor_id();
 	}
 
-	return perf_clock_sync_call(event, write_marker, &marker) ?: marker.err;
+	return perf_clock_sync_call(event, write_marker, &marker);
 }

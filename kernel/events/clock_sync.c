@@ -11,7 +11,12 @@
  * Inherited events keep their state in the parent, so a ring gets each break
  * once. The state is used with interrupts off on the CPU of the event or, if it
  * has none, while its task is current or pinned off the CPUs.
+ *
+ * The parent is otherwise just one of the family. Context switches swap it
+ * between the tasks that inherited it, so it can exit with any of them while
+ * the others run on.
  */
+#include <linux/cred.h>
 #include <linux/device.h>
 #include <linux/jiffies.h>
 #include <linux/sched/task.h>
@@ -19,6 +24,7 @@
 
 #include "clock_sync.h"
 #include "clocks.h"
+#include "internal.h"
 
 #define DEFAULT_PERIOD_NS	(10 * NSEC_PER_MSEC)
 
@@ -34,6 +40,7 @@ static_assert(CLOCK_BREAK_FREQUENCY == PERF_CLOCKS_CAUSE_FREQUENCY);
 static_assert(CLOCK_BREAK_SUSPEND == PERF_CLOCKS_CAUSE_SUSPEND);
 static_assert(CLOCK_BREAK_CLOCKSOURCE == PERF_CLOCKS_CAUSE_CLOCKSOURCE);
 static_assert(CLOCK_BREAK_LOCAL_CLOCK == PERF_CLOCKS_CAUSE_PERF_CLOCK);
+static_assert(CLOCK_BREAK_SLIP == PERF_CLOCKS_CAUSE_SLIP);
 
 static struct pmu clock_sync_pmu;
 static DEFINE_PER_CPU(struct hlist_head, running_events);
@@ -69,16 +76,11 @@ int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 	int err;
 
 	local64_inc(&event->count);
-	perf_sample_data_init(&data, 0, event->attr.sample_period);
+	perf_sample_data_init(&data, 0, READ_ONCE(event->attr.sample_period));
 	if (raw)
 		perf_sample_save_raw_data(&data, event, raw);
 	perf_sample_save_clocks(&data, event, snap);
 	data.clocks_info = info;
-
-	header.size = perf_sample_data_size(&data, event);
-	err = perf_output_begin(&handle, &data, event, header.size);
-	if (err)
-		return err;
 
 	data.type = event->attr.sample_type;
 	data.tid_entry.pid = task_tgid_nr_ns(task, event->ns);
@@ -88,18 +90,28 @@ int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 	data.cpu_entry.cpu = cpu;
 	data.cpu_entry.reserved = 0;
 
+	header.size = perf_sample_data_size(&data, event);
+	err = perf_output_begin(&handle, &data, event, header.size);
+	if (err)
+		return err;
+
 	perf_output_sample(&handle, &header, &data, event);
 	perf_output_end(&handle);
 	return 0;
 }
 
-static void output_point(struct perf_event *event, struct task_struct *task,
-			 const struct clock_snapshot *snap, unsigned int cpu, u64 info)
+static int output_point(struct perf_event *event, struct task_struct *task,
+			const struct clock_snapshot *snap, unsigned int cpu, u64 info)
 {
+	int err;
+
 	if (event->hw.sync_overrun)
 		info |= PERF_CLOCKS_FLAG_OVERRUN << PERF_CLOCKS_FLAGS_SHIFT;
-	if (!perf_clock_sync_output(event, task, snap, cpu, info, NULL))
+
+	err = perf_clock_sync_output(event, task, snap, cpu, info, NULL);
+	if (!err)
 		event->hw.sync_overrun = false;
+	return err;
 }
 
 static void replay_breaks(struct perf_event *event, struct task_struct *task, u32 generation)
@@ -119,22 +131,22 @@ static void replay_breaks(struct perf_event *event, struct task_struct *task, u3
 	}
 }
 
-/* Write the breaks that @event has not seen, then the present. */
-static void sync_now(struct perf_event *event, struct task_struct *task,
-		     enum perf_clocks_reason reason)
+/* Write the breaks that @event has not seen, then the present. Return the error of the latter. */
+static int sync_now(struct perf_event *event, struct task_struct *task,
+		    enum perf_clocks_reason reason)
 {
 	struct hw_perf_event *hwc = &event->hw;
 	struct clock_snapshot snap;
 
 	lockdep_assert_irqs_disabled();
 
-	clock_snapshot_take_narrowest(&snap);
+	clock_snapshot_take_checked(&snap);
 	replay_breaks(event, task, snap.generation);
-	output_point(event, task, &snap, smp_processor_id(), info_of(reason, 0));
 
+	hwc->sync_jiffies = get_jiffies_64();
+	hwc->sync_reason = reason;
 	hwc->sync_unstable = snap.flags & CLOCK_SNAPSHOT_UNSTABLE;
-	/* Rounded down, so that a busy CPU has a point in every period. */
-	hwc->sync_due = get_jiffies_64() + max(div_u64(hwc->sample_period, TICK_NSEC), 1ULL);
+	return output_point(event, task, &snap, smp_processor_id(), info_of(reason, 0));
 }
 
 static void set_started(struct perf_event *event, struct task_struct *task, bool started)
@@ -148,8 +160,13 @@ static void set_started(struct perf_event *event, struct task_struct *task, bool
 
 static bool sync_is_due(struct perf_event *event)
 {
-	return time_after_eq64(get_jiffies_64(), event->hw.sync_due) ||
-	       event->hw.sync_generation != clock_snapshot_generation();
+	u64 ticks = get_jiffies_64() - event->hw.sync_jiffies;
+
+	/* If the next tick would be too late, so that a busy CPU has a point in every period. */
+	if (ticks && (ticks + 1) * TICK_NSEC > READ_ONCE(event->attr.sample_period))
+		return true;
+
+	return event->hw.sync_generation != clock_snapshot_generation();
 }
 
 void __perf_clock_sync_tick(void)
@@ -166,13 +183,23 @@ struct writer_call {
 	struct perf_event	*event;
 	perf_clock_sync_fn	fn;
 	void			*arg;
-	bool			done;
+	int			err;
 };
+
+/* A record that is nested in another becomes visible only when that one is complete. */
+static bool ring_is_being_written(struct perf_event *event)
+{
+	struct perf_buffer *rb;
+
+	guard(rcu)();
+	rb = rcu_dereference(event->rb);
+	return rb && READ_ONCE(rb->nest);
+}
 
 static void run_call(struct writer_call *call)
 {
-	call->fn(call->event, call->arg);
-	call->done = true;
+	if (!ring_is_being_written(call->event))
+		call->err = call->fn(call->event, call->arg);
 }
 
 static void run_call_on_cpu(void *arg)
@@ -190,27 +217,40 @@ static int run_call_if_off_cpu(struct task_struct *task, void *arg)
 	return 0;
 }
 
-/* Run @fn where it is the only writer of the ring. Return 0, or -ENXIO for an offline CPU. */
+/* Run @fn where it is the only writer of the ring. Return its result, or -ENXIO. */
 int perf_clock_sync_call(struct perf_event *event, perf_clock_sync_fn fn, void *arg)
 {
-	struct writer_call call = { .event = event, .fn = fn, .arg = arg };
-
-	if (event->cpu >= 0)
-		return smp_call_function_single(event->cpu, run_call_on_cpu, &call, 1);
+	struct writer_call call = { .event = event, .fn = fn, .arg = arg, .err = -EAGAIN };
+	struct task_struct *task = event->hw.target;
 
 	for (;;) {
-		smp_call_function_single(task_cpu(event->hw.target), run_call_on_cpu, &call, 1);
-		if (!call.done)
-			task_call_func(event->hw.target, run_call_if_off_cpu, &call);
-		if (call.done)
-			return 0;
+		if (event->cpu < 0) {
+			smp_call_function_single(task_cpu(task), run_call_on_cpu, &call, 1);
+			if (call.err == -EAGAIN)
+				task_call_func(task, run_call_if_off_cpu, &call);
+		} else if (smp_call_function_single(event->cpu, run_call_on_cpu, &call, 1)) {
+			return -ENXIO;
+		}
+
+		if (call.err != -EAGAIN)
+			return call.err;
 		cond_resched();
 	}
 }
 
-static bool is_enabled(struct perf_event *event)
+/* The liveliest state of @event and its children, as far as enabled, disabled or exited. */
+static enum perf_event_state family_state(struct perf_event *event)
 {
-	return READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE;
+	enum perf_event_state state = READ_ONCE(event->state);
+	struct perf_event *child;
+
+	guard(mutex)(&event->child_mutex);
+	list_for_each_entry(child, &event->child_list, child_list) {
+		if (state >= PERF_EVENT_STATE_INACTIVE)
+			break;
+		state = max(state, READ_ONCE(child->state));
+	}
+	return state;
 }
 
 static bool writes(struct perf_event *event, enum perf_clock_sync_config what)
@@ -218,43 +258,94 @@ static bool writes(struct perf_event *event, enum perf_clock_sync_config what)
 	return event->pmu == &clock_sync_pmu && event->attr.config == what;
 }
 
-/* Is @event an enabled clock_sync event of that kind? */
-bool perf_clock_sync_accepts(struct perf_event *event, enum perf_clock_sync_config what)
+bool perf_clock_sync_is_for_markers(struct perf_event *event)
 {
-	return writes(event, what) && is_enabled(event);
+	return writes(event, PERF_CLOCK_SYNC_MARKERS);
 }
 
-/* Whoever was interrupted for a call is none of the opener's business. */
+/* Return 0 if @event is a clock_sync event of that kind and can write, else the ioctl's error. */
+int perf_clock_sync_check(struct perf_event *event, enum perf_clock_sync_config what)
+{
+	if (!writes(event, what))
+		return -EINVAL;
+	/* Hot-unplug also disables a CPU-wide event, so this has to come first. */
+	if (event->cpu >= 0 && !cpu_online(event->cpu))
+		return -ENXIO;
+
+	return family_state(event) >= PERF_EVENT_STATE_INACTIVE ? 0 : -EINVAL;
+}
+
+/* The opener of a task's event must not learn which other task a call interrupted. */
 static struct task_struct *task_of(struct perf_event *event)
 {
 	return event->hw.target ?: current;
 }
 
-static void write_request(struct perf_event *event, void *unused)
+static int write_request(struct perf_event *event, void *unused)
 {
 	set_started(event, task_of(event), true);
-	sync_now(event, task_of(event), PERF_CLOCKS_REASON_REQUEST);
+	return sync_now(event, task_of(event), PERF_CLOCKS_REASON_REQUEST);
 }
 
-/* PERF_EVENT_IOC_CLOCK_SYNC: the point is in the ring on return. */
+/* PERF_EVENT_IOC_CLOCK_SYNC: if this returns 0, the point is in the ring. */
 int perf_clock_sync_request(struct perf_event *event, unsigned long arg)
 {
-	if (arg || !perf_clock_sync_accepts(event, PERF_CLOCK_SYNC_POINTS))
+	if (arg)
 		return -EINVAL;
 
-	return perf_clock_sync_call(event, write_request, NULL);
+	return perf_clock_sync_check(event, PERF_CLOCK_SYNC_POINTS) ?:
+	       perf_clock_sync_call(event, write_request, NULL);
 }
 
-static void write_toggle(struct perf_event *event, void *unused)
+static int write_toggle(struct perf_event *event, void *arg)
 {
-	set_started(event, task_of(event), is_enabled(event));
+	enum perf_event_state *state = arg;
+
+	/* The exit of the last task has closed the stream, unless it was on another CPU. */
+	if (*state > PERF_EVENT_STATE_EXIT || event->hw.sync_reason != PERF_CLOCKS_REASON_DISABLE)
+		set_started(event, task_of(event), *state >= PERF_EVENT_STATE_INACTIVE);
+	return 0;
 }
 
 /* @event and its children may have been enabled or disabled while off the CPU. */
 void perf_clock_sync_toggled(struct perf_event *event)
 {
-	if (writes(event, PERF_CLOCK_SYNC_POINTS))
-		perf_clock_sync_call(event, write_toggle, NULL);
+	enum perf_event_state state;
+
+	if (!writes(event, PERF_CLOCK_SYNC_POINTS))
+		return;
+
+	state = family_state(event);
+	perf_clock_sync_call(event, write_toggle, &state);
+}
+
+/* The children go by the period of @event, which the core leaves alone once it has exited. */
+void perf_clock_sync_set_period(struct perf_event *event, u64 period_ns)
+{
+	if (event->pmu == &clock_sync_pmu)
+		WRITE_ONCE(event->attr.sample_period, period_ns);
+}
+
+/*
+ * Whichever event writes next also writes the PERF_RECORD_LOST of a ring, in its
+ * own format. A reader can parse that only if all agree on sample_id_all.
+ */
+bool perf_clock_sync_may_share(struct perf_event *event, struct perf_event *other)
+{
+	return event->attr.sample_id_all == other->attr.sample_id_all ||
+	       (event->pmu != &clock_sync_pmu && other->pmu != &clock_sync_pmu);
+}
+
+void __perf_clock_sync_exit(struct perf_event_context *ctx)
+{
+	struct perf_event *event;
+
+	list_for_each_entry(event, &ctx->event_list, event_entry) {
+		if (writes(event, PERF_CLOCK_SYNC_POINTS) &&
+		    event->state == PERF_EVENT_STATE_INACTIVE &&
+		    (event->cpu < 0 || event->cpu == smp_processor_id()))
+			sync_now(owner_of(event), current, PERF_CLOCKS_REASON_DISABLE);
+	}
 }
 
 static int clock_sync_add(struct perf_event *event, int flags)
@@ -285,17 +376,18 @@ static void clock_sync_del(struct perf_event *event, int flags)
 
 	hlist_del_init(&event->hlist_entry);
 
-	/* An unstable clock cannot be tied to the others from another CPU. */
-	if (current->flags & PF_EXITING && event->hw.target)
-		sync_now(owner, current, PERF_CLOCKS_REASON_DISABLE);
+	/*
+	 * Hot-unplug disables a CPU-wide event. And an unstable clock cannot be
+	 * tied to the others later, from another CPU.
+	 */
+	if (!event->hw.target && !cpu_active(smp_processor_id()))
+		set_started(owner, current, false);
 	else if (owner->hw.sync_unstable)
 		sync_now(owner, current, PERF_CLOCKS_REASON_SWITCH);
 }
 
 static void clock_sync_start_stop(struct perf_event *event, int flags)
 {
-	/* PERF_EVENT_IOC_PERIOD comes through here. */
-	owner_of(event)->hw.sync_due = get_jiffies_64();
 }
 
 static void clock_sync_read(struct perf_event *event)
@@ -309,8 +401,8 @@ static int clock_sync_event_init(struct perf_event *event)
 	if (attr->type != clock_sync_pmu.type)
 		return -ENOENT;
 
-	if (attr->config > PERF_CLOCK_SYNC_MARKERS || attr->freq || attr->sample_id_all ||
-	    attr->sigtrap || !has_sample_clocks(event))
+	if (attr->config > PERF_CLOCK_SYNC_MARKERS || attr->freq || attr->sigtrap ||
+	    !has_sample_clocks(event))
 		return -EINVAL;
 
 	if ((attr->sample_type & ~ALLOWED_SAMPLE_TYPES) !=
@@ -321,7 +413,7 @@ static int clock_sync_event_init(struct perf_event *event)
 	if (attr->inherit && event->cpu < 0)
 		return -EINVAL;
 
-	/* A leader could stop it without the last point. */
+	/* Disabling a leader would stop this event too, and write no DISABLE point. */
 	if (event->group_leader != event)
 		return -EINVAL;
 
@@ -330,6 +422,7 @@ static int clock_sync_event_init(struct perf_event *event)
 		event->hw.sample_period = DEFAULT_PERIOD_NS;
 	}
 	event->hw.sync_generation = clock_snapshot_generation();
+	event->hw.sync_opener = current_euid();
 
 	return 0;
 }

@@ -5,9 +5,10 @@
 #include <linux/clock_snapshot.h>
 #include <linux/perf_clocks.h>
 
-typedef void (*perf_clock_sync_fn)(struct perf_event *event, void *arg);
+typedef int (*perf_clock_sync_fn)(struct perf_event *event, void *arg);
 
-bool perf_clock_sync_accepts(struct perf_event *event, enum perf_clock_sync_config what);
+int perf_clock_sync_check(struct perf_event *event, enum perf_clock_sync_config what);
+bool perf_clock_sync_is_for_markers(struct perf_event *event);
 int perf_clock_sync_call(struct perf_event *event, perf_clock_sync_fn fn, void *arg);
 int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 			   const struct clock_snapshot *snap, unsigned int cpu, u64 info,
@@ -15,8 +16,19 @@ int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 
 int perf_clock_sync_request(struct perf_event *event, unsigned long arg);
 int perf_clock_sync_marker(struct perf_event *event, struct perf_event_marker __user *arg);
+bool perf_clock_sync_is_lent(struct perf_event *event);
 void perf_clock_sync_toggled(struct perf_event *event);
+void perf_clock_sync_set_period(struct perf_event *event, u64 period_ns);
+bool perf_clock_sync_may_share(struct perf_event *event, struct perf_event *other);
+void __perf_clock_sync_exit(struct perf_event_context *ctx);
 void __perf_clock_sync_tick(void);
+
+/* The current task has left @ctx for good. Its events are off the CPU, and its lock is held. */
+static inline void perf_clock_sync_exit(struct perf_event_context *ctx)
+{
+	if (static_branch_unlikely(&clock_snapshot_used))
+		__perf_clock_sync_exit(ctx);
+}
 
 static inline void perf_clock_sync_tick(void)
 {

@@ -48,33 +48,21 @@ static bool wants_counter(const struct perf_event *event)
 	return event->attr.sample_clocks & BIT(PERF_CLOCK_COUNTER);
 }
 
-static void hold_snapshot(struct perf_event *event)
-{
-	/* A child holds a reference on its parent, and so on the snapshot. */
-	event->clocks.holds_snapshot = !event->parent;
-	if (event->clocks.holds_snapshot)
-		clock_snapshot_get();
-}
-
 int perf_clocks_event_init(struct perf_event *event)
 {
 	struct timespec64 mono = { }, boot = { };
 	u16 mask = event->attr.sample_clocks;
 	struct clock_snapshot snap;
 
-	if (!has_sample_clocks(event)) {
-		if (mask)
-			return -EINVAL;
-		if (event->attr.precise_ip && perf_clocks_wanted(event))
-			hold_snapshot(event);
-		return 0;
-	}
+	if (!has_sample_clocks(event))
+		return mask ? -EINVAL : 0;
 	if (!mask || mask & ~PERF_CLOCKS_ALL)
 		return -EINVAL;
 
 	if (event->parent) {
 		event->clocks = event->parent->clocks;
-		hold_snapshot(event);
+		/* A child holds a reference on its parent, and so on the snapshot. */
+		event->clocks.holds_snapshot = false;
 		return 0;
 	}
 
@@ -85,7 +73,8 @@ int perf_clocks_event_init(struct perf_event *event)
 	if (wants_counter(event))
 		event->clocks.counters = readable_counters();
 
-	hold_snapshot(event);
+	clock_snapshot_get();
+	event->clocks.holds_snapshot = true;
 	scoped_guard(preempt)
 		clock_snapshot_take(&snap);
 

@@ -11,6 +11,8 @@
 #include <linux/minmax.h>
 #include <linux/sched/clock.h>
 #include <linux/smp.h>
+#include <linux/spinlock.h>
+#include <linux/string.h>
 #include <linux/timekeeper_internal.h>
 
 #include "clock_snapshot_internal.h"
@@ -19,15 +21,28 @@
 
 #define NARROWEST_TRIES	3
 
+/* After these breaks, the offset and the rate between the counters can be anything. */
+#define NEW_COURSE	(CLOCK_BREAK_SUSPEND | CLOCK_BREAK_CLOCKSOURCE | \
+			 CLOCK_BREAK_LOCAL_CLOCK | CLOCK_BREAK_SLIP)
+
 DEFINE_STATIC_KEY_FALSE(clock_snapshot_used);
+
+/*
+ * Serializes the writers of the latch, the log and the course. It nests inside
+ * timekeeper_lock, and unlike that it can be taken under the scheduler's locks.
+ */
+static DEFINE_RAW_SPINLOCK(writer_lock);
 
 struct clock_latch clock_latch ____cacheline_aligned = {
 	.seq = SEQCNT_LATCH_ZERO(clock_latch.seq),
 };
 
 struct clock_break_log clock_break_log = {
-	.seq = SEQCNT_RAW_SPINLOCK_ZERO(clock_break_log.seq, &timekeeper_lock),
+	.seq = SEQCNT_RAW_SPINLOCK_ZERO(clock_break_log.seq, &writer_lock),
 };
+
+static seqcount_raw_spinlock_t course_seq = SEQCNT_RAW_SPINLOCK_ZERO(course_seq, &writer_lock);
+static struct clock_course course;
 
 /* All under timekeeper_lock. */
 static unsigned int nr_users;
@@ -48,18 +63,22 @@ u64 __weak arch_local_clock_at(u64 cycles)
 	return 0;
 }
 
-/* A counter that lags on this CPU stands still, as for clock_gettime(). */
-static __always_inline u64 cycles_since(u64 cycles, u64 start, u64 mask)
+/*
+ * The rule of timekeeping_cycles_to_ns(): a counter that lags on this CPU stands
+ * still, but no delta up to max_cycles is a lag. For a narrow counter that is
+ * its whole range.
+ */
+static __always_inline u64 cycles_since(const struct clock_lines *lines, u64 cycles, u64 start)
 {
-	u64 delta = (cycles - start) & mask;
+	u64 delta = (cycles - start) & lines->mask;
 
-	return delta & ~(mask >> 1) ? 0 : delta;
+	return delta > lines->max_cycles && delta & ~(lines->mask >> 1) ? 0 : delta;
 }
 
 static noinline notrace void lines_far_at(const struct clock_lines *lines,
 					  struct clock_snapshot *snap)
 {
-	u64 delta = cycles_since(snap->cycles, lines->cycle_last, lines->mask);
+	u64 delta = cycles_since(lines, snap->cycles, lines->cycle_last);
 
 	snap->mono_ns = clock_line_at(&lines->mono, delta, lines->shift & 63);
 	snap->raw_ns = clock_line_at(&lines->raw, delta, lines->shift & 63);
@@ -111,7 +130,7 @@ static noinline notrace u64 read_bracketed(const struct clock_lines *lines,
 	cycles = clock->read(clock);
 
 	/* One more cycle for the resolution, one more ns for the rounding. */
-	width = cycles_since(cycles, first, lines->mask) + 1;
+	width = cycles_since(lines, cycles, first) + 1;
 	width = mul_u64_u32_shr(width, max(lines->mono.mult, lines->raw.mult), lines->shift & 63);
 	snap->skew_ns = min_t(u64, width + 1, U32_MAX);
 	return cycles;
@@ -243,7 +262,7 @@ static void lines_from_tk(struct clock_lines *lines, const struct timekeeper *tk
 	*lines = (struct clock_lines) {
 		.mask		= tk->tkr_mono.mask,
 		.cycle_last	= tk->tkr_mono.cycle_last,
-		.max_cycles	= min(cs->max_cycles, cs->mask >> 1),
+		.max_cycles	= cs->max_cycles,
 		.fixed = {
 			.offs_real	= ktime_to_ns(tk->offs_real),
 			.offs_boot	= ktime_to_ns(tk->offs_boot),
@@ -281,13 +300,17 @@ static void lines_from_tk(struct clock_lines *lines, const struct timekeeper *tk
 
 static void write_lines(int index, const struct clock_lines *lines)
 {
+	struct clock_lines *copy = &clock_latch.lines[index];
 #if IS_BUILTIN(CONFIG_TIME_KUNIT_TEST)
 	void (*hook)(struct clock_latch *latch, int index) = READ_ONCE(clock_snapshot_test_hook);
 
 	if (hook)
 		hook(&clock_latch, index);
 #endif
-	clock_latch.lines[index] = *lines;
+	memcpy(copy, lines, offsetof(struct clock_lines, shared));
+	/* A reader follows these before it learns that it has to retry. */
+	WRITE_ONCE(copy->shared, lines->shared);
+	WRITE_ONCE(copy->clock, lines->clock);
 }
 
 static void publish(const struct clock_lines *lines)
@@ -344,23 +367,63 @@ static unsigned int break_causes(const struct clock_lines *old, const struct clo
 	return causes;
 }
 
+/**
+ * clock_snapshot_suspend - read local_clock() before the POSIX clocks stop
+ *
+ * Context: With timekeeper_lock held, before the last reading of the clocksource.
+ */
+void clock_snapshot_suspend(void)
+{
+	lockdep_assert_held(&timekeeper_lock);
+	if (nr_users)
+		clock_snapshot_take_narrowest(&at_suspend);
+}
+
 /*
- * The clocks stop at @new->cycle_last, a moment ago, and resume from there.
- * Keep that instant as the near side of the break that resume will log.
+ * The clocks stop at @new->cycle_last and resume from there. Move the snapshot
+ * of clock_snapshot_suspend() on to that instant, which is the near side of the
+ * break that resume will log.
  */
 static void note_suspend(const struct clock_lines *old, const struct clock_lines *new)
 {
-	u64 now_raw_ns;
+	u64 read_raw_ns = at_suspend.raw_ns;
 
-	lines_read(old, &at_suspend);
-	now_raw_ns = at_suspend.raw_ns;
 	lines_at(old, new->cycle_last, &at_suspend);
 
 	if (old->shared)
 		at_suspend.local_ns = arch_local_clock_at(new->cycle_last);
 	else
 		at_suspend.skew_ns = min_t(u64, U32_MAX, at_suspend.skew_ns +
-					   (now_raw_ns - at_suspend.raw_ns));
+					   (at_suspend.raw_ns - read_raw_ns));
+}
+
+static void start_course(const struct clock_snapshot *snap)
+{
+	write_seqcount_begin(&course_seq);
+	clock_course_start(&course, snap);
+	write_seqcount_end(&course_seq);
+}
+
+static bool follow_course(const struct clock_snapshot *snap)
+{
+	bool on_course;
+
+	write_seqcount_begin(&course_seq);
+	on_course = clock_course_follow(&course, snap);
+	write_seqcount_end(&course_seq);
+
+	return on_course;
+}
+
+static bool has_slipped(const struct clock_lines *lines)
+{
+	struct clock_snapshot snap;
+
+	if (lines->shared || lines->fixed.flags)
+		return false;
+
+	clock_snapshot_take(&snap);
+	return !follow_course(&snap);
 }
 
 static void start_generation(struct clock_lines *lines, u32 generation)
@@ -369,9 +432,9 @@ static void start_generation(struct clock_lines *lines, u32 generation)
 	lines->first_cycles = lines->clock ? lines->clock->read(lines->clock) : 0;
 }
 
-static void publish_break(const struct clock_lines *old, struct clock_lines *new,
-			  unsigned int causes)
+static const struct clock_break *publish_break(struct clock_lines *new, unsigned int causes)
 {
+	const struct clock_lines *old = &clock_latch.lines[0];
 	u32 generation = old->fixed.generation + 1;
 	struct clock_break *brk = &clock_break_log.entry[generation % CLOCK_BREAK_LOG_SIZE];
 
@@ -379,19 +442,30 @@ static void publish_break(const struct clock_lines *old, struct clock_lines *new
 
 	write_seqcount_begin(&clock_break_log.seq);
 	clock_break_log.ended[generation % CLOCK_BREAK_LOG_SIZE] = *old;
-	brk->cpu = smp_processor_id();
-	brk->causes = causes;
 	if (old->fixed.flags & CLOCK_SNAPSHOT_SUSPENDED)
 		brk->before = at_suspend;
 	else
 		clock_snapshot_take_narrowest(&brk->before);
+
+	if (causes & CLOCK_BREAK_SLIP || !follow_course(&brk->before)) {
+		causes |= CLOCK_BREAK_SLIP;
+		brk->before = course.last;
+	}
 
 	publish(new);
 	/* Readers must have left the old lines before the far side is read. */
 	smp_mb();
 
 	clock_snapshot_take_narrowest(&brk->after);
+	if (!(causes & NEW_COURSE) && !follow_course(&brk->after))
+		causes |= CLOCK_BREAK_SLIP;
+	if (causes & NEW_COURSE)
+		start_course(&brk->after);
+
+	brk->cpu = smp_processor_id();
+	brk->causes = causes;
 	write_seqcount_end(&clock_break_log.seq);
+	return brk;
 }
 
 void __clock_snapshot_update(const struct timekeeper *tk)
@@ -404,6 +478,8 @@ void __clock_snapshot_update(const struct timekeeper *tk)
 	if (!nr_users)
 		return;
 
+	guard(raw_spinlock)(&writer_lock);
+
 	lines_from_tk(&new, tk);
 	if (new.fixed.flags & CLOCK_SNAPSHOT_SUSPENDED) {
 		if (!(old->fixed.flags & CLOCK_SNAPSHOT_SUSPENDED))
@@ -413,10 +489,65 @@ void __clock_snapshot_update(const struct timekeeper *tk)
 	}
 
 	causes = break_causes(old, &new);
+	if (!causes && has_slipped(old))
+		causes = CLOCK_BREAK_SLIP;
+
 	if (causes)
-		publish_break(old, &new, causes);
+		publish_break(&new, causes);
 	else
 		publish(&new);
+}
+
+/**
+ * clock_snapshot_take_checked - take a snapshot that is on the line of its generation
+ * @snap:	the result
+ *
+ * Like clock_snapshot_take_narrowest(). But if the counters have slipped since
+ * the last timekeeping update, this logs the break first, so that nobody draws
+ * a line across it.
+ *
+ * Context: As for clock_snapshot_take() and for clock_snapshot_find_break().
+ */
+void clock_snapshot_take_checked(struct clock_snapshot *snap)
+{
+	struct clock_course seen;
+	struct clock_lines same;
+	unsigned int seq;
+
+	do {
+		seq = read_seqcount_begin(&course_seq);
+		seen = course;
+	} while (read_seqcount_retry(&course_seq, seq));
+
+	clock_snapshot_take_narrowest(snap);
+	if (!clock_snapshot_can_slip(snap) || clock_course_follow(&seen, snap))
+		return;
+
+	guard(raw_spinlock_irqsave)(&writer_lock);
+
+	/* Another CPU may have logged the break by now. */
+	clock_snapshot_take_narrowest(snap);
+	if (!clock_snapshot_can_slip(snap) || follow_course(snap))
+		return;
+
+	same = clock_latch.lines[0];
+	*snap = publish_break(&same, CLOCK_BREAK_SLIP)->after;
+}
+
+/* Nobody watched for breaks until now, so no entry of the log leads here. */
+static void start_watching(void)
+{
+	struct clock_snapshot snap;
+	struct clock_lines lines;
+
+	guard(raw_spinlock)(&writer_lock);
+
+	lines_from_tk(&lines, timekeeping_get_locked());
+	start_generation(&lines, lines.fixed.generation + CLOCK_BREAK_LOG_SIZE);
+	publish(&lines);
+
+	clock_snapshot_take_narrowest(&snap);
+	start_course(&snap);
 }
 
 /**
@@ -426,18 +557,13 @@ void __clock_snapshot_update(const struct timekeeper *tk)
  */
 void clock_snapshot_get(void)
 {
-	struct clock_lines lines;
 	unsigned long flags;
 
 	static_branch_inc(&clock_snapshot_used);
 
 	raw_spin_lock_irqsave(&timekeeper_lock, flags);
-	if (!nr_users++) {
-		/* Nobody watched for breaks until now. */
-		lines_from_tk(&lines, timekeeping_get_locked());
-		start_generation(&lines, lines.fixed.generation + CLOCK_BREAK_LOG_SIZE);
-		publish(&lines);
-	}
+	if (!nr_users++)
+		start_watching();
 	raw_spin_unlock_irqrestore(&timekeeper_lock, flags);
 }
 

@@ -18,7 +18,6 @@ struct clock_line {
 
 /**
  * struct clock_lines - what a snapshot needs of the timekeeper
- * @shared:	@clock, if local_clock() is computed from its reading; else NULL
  * @mask:	the mask of the clocksource
  * @cycle_last:	where @mono and @raw start
  * @max_cycles:	how far from there 64 bits are enough to follow them
@@ -28,11 +27,13 @@ struct clock_line {
  * @shift:	the shift of both lines
  * @cs_seq:	changes with the clocksource
  * @ntp_mult:	the mult of @mono without the dither
- * @clock:	the clocksource; NULL while it must not be read
  * @first_cycles: where the generation starts
+ * @shared:	@clock, if local_clock() is computed from its reading; else NULL
+ * @clock:	the clocksource; NULL while it must not be read
+ *
+ * The pointers come last, because write_lines() copies them apart from the rest.
  */
 struct clock_lines {
-	struct clocksource	*shared;
 	u64			mask;
 	u64			cycle_last;
 	u64			max_cycles;
@@ -42,8 +43,9 @@ struct clock_lines {
 	u8			shift;
 	u8			cs_seq;
 	u32			ntp_mult;
-	struct clocksource	*clock;
 	u64			first_cycles;
+	struct clocksource	*shared;
+	struct clocksource	*clock;
 };
 
 struct clock_latch {
@@ -58,6 +60,29 @@ struct clock_break_log {
 	/* The last lines of the generation that it ended. */
 	struct clock_lines	ended[CLOCK_BREAK_LOG_SIZE];
 };
+
+/**
+ * struct clock_course - how the raw clock has moved against local_clock()
+ * @first:	the first reading since the two slipped, or since one was replaced
+ * @last:	the latest reading that was on course
+ * @low_ns:	the least that raw - local can have been at @last
+ * @high_ns:	the most
+ */
+struct clock_course {
+	struct clock_snapshot	first;
+	struct clock_snapshot	last;
+	s64			low_ns;
+	s64			high_ns;
+};
+
+void clock_course_start(struct clock_course *course, const struct clock_snapshot *snap);
+bool clock_course_follow(struct clock_course *course, const struct clock_snapshot *snap);
+
+/* Is @snap from two counters, both of which claim a steady rate? */
+static inline bool clock_snapshot_can_slip(const struct clock_snapshot *snap)
+{
+	return snap->skew_ns && !snap->flags;
+}
 
 extern struct clock_latch clock_latch;
 extern struct clock_break_log clock_break_log;

@@ -34,6 +34,7 @@ module_param(sabotage, bool, 0);
 MODULE_PARM_DESC(sabotage, "Send readers to the copy that is being written: the tests must fail");
 
 #define STEP_NS		(7LL * NSEC_PER_SEC + 123)
+#define SLIP_NS		(500LL * NSEC_PER_MSEC)
 #define STRESS_MS	2000
 #define STALL_MS	20
 /* More reads than a narrowest snapshot takes, so that it meets one stall at most. */
@@ -411,6 +412,168 @@ static void a_stalled_reading_is_left_out(struct kunit *test)
 	KUNIT_EXPECT_GE(test, nr_breaks, 2 * STALL_EVERY);
 }
 
+/*
+ * Like the ACPI PM timer, a counter that wraps within seconds. It runs
+ * @narrow_ppm faster than local_clock(), and is @narrow_lead_ns ahead of that.
+ */
+static u64 narrow_lead_ns, narrow_since_ns;
+static u32 narrow_ppm;
+/* Only this CPU sees this lead, so that a test can take it back. */
+static DEFINE_PER_CPU(u32, own_lead_ns);
+
+static u64 read_narrow(struct clocksource *cs)
+{
+	u32 ppm = smp_load_acquire(&narrow_ppm); /* pairs with a_change_of_rate_is_a_slip() */
+	u64 ns = sched_clock();
+
+	ns += div_u64((ns - narrow_since_ns) * ppm, USEC_PER_SEC);
+	return (u32)(ns + READ_ONCE(narrow_lead_ns) + raw_cpu_read(own_lead_ns));
+}
+
+static struct clocksource narrow_clocksource = {
+	.name	= "clock_snapshot_narrow",
+	.rating	= 499,
+	.read	= read_narrow,
+	.mask	= CLOCKSOURCE_MASK(32),
+	.flags	= CLOCK_SOURCE_IS_CONTINUOUS | CLOCK_SOURCE_NMI_SAFE,
+};
+
+static void drop_narrow_clocksource(void *unused)
+{
+	clocksource_unregister(&narrow_clocksource);
+}
+
+/* Let @ms pass, and then make sure of a timekeeping update. */
+static void update_after(unsigned int ms)
+{
+	msleep(ms);
+	clock_test_set_frequency(0);
+}
+
+/* Returns once the rate between the counters has been measured. */
+static void use_narrow_clocksource(struct kunit *test, u32 ppm)
+{
+	clock_test_need_disturb(test);
+	if (first.flags)
+		kunit_skip(test, "needs a stable local_clock()");
+
+	narrow_ppm = ppm;
+	narrow_since_ns = sched_clock();
+	KUNIT_ASSERT_EQ(test, clocksource_register_hz(&narrow_clocksource, NSEC_PER_SEC), 0);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, drop_narrow_clocksource, NULL), 0);
+	update_after(100);
+}
+
+static int slips_since(u32 generation)
+{
+	struct clock_break brk;
+	int nr = 0;
+
+	while (generation != clock_snapshot_generation() &&
+	       clock_snapshot_find_break(&generation, &brk))
+		nr += !!(brk.causes & CLOCK_BREAK_SLIP);
+	return nr;
+}
+
+static s64 offset_of(const struct clock_snapshot *snap)
+{
+	return snap->raw_ns - snap->local_ns;
+}
+
+static void a_long_delta_is_no_lag(struct kunit *test)
+{
+	use_narrow_clocksource(test, 0);
+
+	for (u32 lead_ms = 500; lead_ms <= 4000; lead_ms += 500) {
+		struct clock_snapshot snap;
+		u64 before_ns, after_ns;
+
+		scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+			this_cpu_write(own_lead_ns, lead_ms * (u32)NSEC_PER_MSEC);
+			before_ns = ktime_get_raw_fast_ns();
+			clock_snapshot_take(&snap);
+			after_ns = ktime_get_raw_fast_ns();
+			this_cpu_write(own_lead_ns, 0);
+		}
+
+		/* A stall of the machine can take the counter all the way round. */
+		if (after_ns < before_ns)
+			continue;
+		KUNIT_EXPECT_LE(test, before_ns, snap.raw_ns);
+		KUNIT_EXPECT_LE(test, snap.raw_ns, after_ns);
+	}
+}
+
+static void a_steady_difference_in_rate_is_no_slip(struct kunit *test)
+{
+	use_narrow_clocksource(test, 5000);
+	clock_test_step(STEP_NS);
+	clock_test_step(-STEP_NS);
+	update_after(300);
+
+	KUNIT_EXPECT_EQ(test, slips_since(first.generation), 0);
+}
+
+/* The break that @generation ended with has one side on each line. */
+static void expect_one_slip(struct kunit *test, u32 generation)
+{
+	struct clock_break brk = break_since(test, generation, CLOCK_BREAK_SLIP);
+
+	KUNIT_EXPECT_EQ(test, slips_since(generation), 1);
+	KUNIT_EXPECT_LE(test, abs(offset_of(&brk.after) - offset_of(&brk.before) - SLIP_NS),
+			(s64)brk.before.skew_ns + brk.after.skew_ns + 10);
+}
+
+static void an_update_reports_a_slip(struct kunit *test)
+{
+	use_narrow_clocksource(test, 0);
+	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock)
+		WRITE_ONCE(narrow_lead_ns, narrow_lead_ns + SLIP_NS);
+	update_after(100);
+
+	expect_one_slip(test, first.generation);
+}
+
+static void a_step_does_not_hide_a_slip(struct kunit *test)
+{
+	use_narrow_clocksource(test, 0);
+	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock)
+		WRITE_ONCE(narrow_lead_ns, narrow_lead_ns + SLIP_NS);
+	clock_test_step(STEP_NS);
+	clock_test_step(-STEP_NS);
+
+	expect_one_slip(test, first.generation);
+}
+
+static void a_checked_snapshot_does_not_wait_for_the_tick(struct kunit *test)
+{
+	struct clock_snapshot before, after;
+
+	use_narrow_clocksource(test, 0);
+	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+		clock_snapshot_take_checked(&before);
+		WRITE_ONCE(narrow_lead_ns, narrow_lead_ns + SLIP_NS);
+		clock_snapshot_take_checked(&after);
+	}
+
+	KUNIT_EXPECT_EQ(test, after.generation, before.generation + 1);
+	expect_one_slip(test, before.generation);
+}
+
+static void a_change_of_rate_is_a_slip(struct kunit *test)
+{
+	use_narrow_clocksource(test, 0);
+	narrow_since_ns = sched_clock();
+	/* Pairs with read_narrow(), which needs the start of the new rate. */
+	smp_store_release(&narrow_ppm, 20000);
+	update_after(100);
+	update_after(100);
+
+	/* The new rate is learned, so the breaks end. */
+	KUNIT_EXPECT_GE(test, slips_since(first.generation), 1);
+	KUNIT_EXPECT_LE(test, slips_since(first.generation), 2);
+}
+
 static void nmi_inside_an_update_is_not_torn(struct kunit *test)
 {
 	WRITE_ONCE(clock_snapshot_test_hook, interrupt_update);
@@ -516,6 +679,12 @@ static struct kunit_case clock_snapshot_cases[] = {
 #endif
 	KUNIT_CASE(unsafe_clocksource_is_not_read),
 	KUNIT_CASE(a_stalled_reading_is_left_out),
+	KUNIT_CASE(a_long_delta_is_no_lag),
+	KUNIT_CASE(a_steady_difference_in_rate_is_no_slip),
+	KUNIT_CASE(an_update_reports_a_slip),
+	KUNIT_CASE(a_step_does_not_hide_a_slip),
+	KUNIT_CASE(a_checked_snapshot_does_not_wait_for_the_tick),
+	KUNIT_CASE(a_change_of_rate_is_a_slip),
 	KUNIT_CASE(nmi_inside_an_update_is_not_torn),
 	KUNIT_CASE_SLOW(steps_on_another_cpu_tear_nothing),
 	{}

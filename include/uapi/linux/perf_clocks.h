@@ -69,6 +69,11 @@ enum perf_clock_id {
  * with an error of at most 2 ns for monotonic raw. For the others add
  *
  *	DITHER / 10^9 * (t - a.perf) * (b.perf - t) / (b.perf - a.perf)
+ *
+ * If SKEW is not 0, the perf clock has a counter of its own. Unless a flag is
+ * set, the sync points of one generation then fit, within their SKEW, a rate of
+ * monotonic raw against the perf clock that stays in a band 50 ppm wide. One that
+ * does not starts a new generation, with PERF_CLOCKS_CAUSE_SLIP.
  */
 #define PERF_CLOCKS_FLAGS_SHIFT		16
 #define PERF_CLOCKS_COUNTER_SHIFT	24
@@ -135,7 +140,7 @@ enum perf_clocks_reason {
 	PERF_CLOCKS_REASON_SAMPLE	= 0,
 	PERF_CLOCKS_REASON_PERIODIC	= 1,
 	PERF_CLOCKS_REASON_ENABLE	= 2,
-	PERF_CLOCKS_REASON_DISABLE	= 3,	/* or the task exits */
+	PERF_CLOCKS_REASON_DISABLE	= 3,	/* or a task exits */
 	PERF_CLOCKS_REASON_REQUEST	= 4,	/* PERF_EVENT_IOC_CLOCK_SYNC */
 	PERF_CLOCKS_REASON_SWITCH	= 5,	/* only if UNSTABLE */
 	PERF_CLOCKS_REASON_BEFORE	= 6,

@@ -121,7 +121,7 @@ static const char *bit_names(unsigned int bits, const char * const *names, size_
 const char *clock_causes__names(unsigned int causes, char *buf, size_t size)
 {
 	static const char * const names[] = {
-		"step", "leap", "tai", "frequency", "suspend", "clocksource", "perf-clock",
+		"step", "leap", "tai", "frequency", "suspend", "clocksource", "perf-clock", "slip",
 	};
 
 	return bit_names(causes ?: ~0U << ARRAY_SIZE(names), names, ARRAY_SIZE(names), buf, size);

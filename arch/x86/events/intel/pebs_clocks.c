@@ -24,8 +24,8 @@ u64 intel_pebs_clocks_large_flags(struct perf_event *event)
 {
 	struct clock_snapshot snap;
 
-	/* That flag says that the records have a TSC value. */
-	if (!perf_clocks_wanted(event) || !(x86_pmu.large_pebs_flags & PERF_SAMPLE_TIME) ||
+	/* The driver allows PERF_SAMPLE_TIME if the records have a TSC value. */
+	if (!has_sample_clocks(event) || !(x86_pmu.large_pebs_flags & PERF_SAMPLE_TIME) ||
 	    !tsc_gives_perf_clock())
 		return 0;
 
@@ -39,13 +39,11 @@ u64 intel_pebs_clocks_large_flags(struct perf_event *event)
 	return snap.skew_ns ? 0 : PERF_SAMPLE_CLOCKS | PERF_SAMPLE_TIME;
 }
 
+/* @event has PERF_SAMPLE_CLOCKS, and @tsc is from its record. */
 void intel_pebs_clocks_setup(struct perf_event *event, struct perf_sample_data *data, u64 tsc)
 {
 	struct clock_snapshot *snap = this_cpu_ptr(&record_clocks);
 	bool placed = false;
-
-	if (!perf_clocks_wanted(event))
-		return;
 
 	if (likely(tsc_gives_perf_clock()))
 		placed = clock_snapshot_at(snap, tsc, CSID_X86_TSC);

@@ -310,19 +310,31 @@ static void sample_without_a_stamp_has_no_bound(struct kunit *test)
 	KUNIT_EXPECT_GE(test, sample_at(rig, 0)->value[PERF_CLOCK_MONOTONIC_RAW], before_ns);
 }
 
-static void raw_clockid_needs_no_payload(struct kunit *test)
+static void time_is_the_clockid_of_the_record(struct kunit *test)
 {
 	struct rig *rig = test->priv;
 
-	/* Leave the event alone to keep the snapshots going. */
-	open_event(test, 0, CLOCK_MONOTONIC_RAW);
-	clock_snapshot_put();
+	open_event(test, ALL_CLOCKS, CLOCK_MONOTONIC_RAW);
 	add_records(rig, 8, 10);
-	clock_snapshot_get();
 	drain(test);
 
 	for (unsigned int i = 0; i < rig->nr_records; i++)
 		KUNIT_EXPECT_LE(test, distance(sample_at(rig, i)->time, rig->truth[i].raw_ns), 1);
+}
+
+/* Without the payload, nothing could say that a converted time is an estimate. */
+static void clockid_alone_has_the_time_of_the_drain(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	u64 before_ns;
+
+	open_event(test, 0, CLOCK_MONOTONIC_RAW);
+	KUNIT_EXPECT_FALSE(test, rig->event->clocks.holds_snapshot);
+	add_records(rig, 1, 10);
+	before_ns = ktime_get_raw_ns();
+	drain(test);
+
+	KUNIT_EXPECT_GE(test, sample_at(rig, 0)->time, before_ns);
 }
 
 static bool stays_large(struct kunit *test, u16 clocks, int clockid)
@@ -337,13 +349,14 @@ static void large_pebs_stays_on(struct kunit *test)
 {
 	KUNIT_EXPECT_TRUE(test, stays_large(test, ALL_CLOCKS, -1));
 	KUNIT_EXPECT_TRUE(test, stays_large(test, ALL_CLOCKS, CLOCK_MONOTONIC));
-	KUNIT_EXPECT_TRUE(test, stays_large(test, 0, CLOCK_MONOTONIC_RAW));
+
+	/* Large PEBS takes rdpmc away, so an event that did not ask does not get it. */
+	KUNIT_EXPECT_FALSE(test, stays_large(test, 0, CLOCK_MONOTONIC_RAW));
 	KUNIT_EXPECT_FALSE(test, stays_large(test, 0, CLOCK_MONOTONIC));
 
 	/* Before format 3, a record has no TSC value. */
 	x86_pmu.large_pebs_flags = LARGE_PEBS_FLAGS;
 	KUNIT_EXPECT_FALSE(test, stays_large(test, ALL_CLOCKS, -1));
-	KUNIT_EXPECT_FALSE(test, stays_large(test, 0, CLOCK_MONOTONIC_RAW));
 }
 
 static int test_init(struct kunit *test)
@@ -403,7 +416,8 @@ static struct kunit_case pebs_clocks_cases[] = {
 	KUNIT_CASE_PARAM(records_cross_steps_and_slews, formats_gen_params),
 	KUNIT_CASE_PARAM(record_from_before_the_log_is_flagged, formats_gen_params),
 	KUNIT_CASE_PARAM(record_from_before_a_reset_has_no_bound, formats_gen_params),
-	KUNIT_CASE_PARAM(raw_clockid_needs_no_payload, formats_gen_params),
+	KUNIT_CASE_PARAM(time_is_the_clockid_of_the_record, formats_gen_params),
+	KUNIT_CASE_PARAM(clockid_alone_has_the_time_of_the_drain, formats_gen_params),
 	KUNIT_CASE(sample_without_a_stamp_has_no_bound),
 	KUNIT_CASE(large_pebs_stays_on),
 	{}

@@ -101,6 +101,44 @@ TEST_F(marker, needs_no_privilege_and_brings_no_sync_points)
 	EXPECT_FALSE(ring_next(&self->ring, TIME_CLOCKS, &self->sample));
 }
 
+/* Returns the number of the first step that goes wrong, or 0. */
+static int use_as_another_user(int fd, struct perf_event_attr *attr)
+{
+	struct ring ring;
+	uint64_t id;
+
+	if (setuid(NOBODY) || mark(fd, 1, 'x') || ioctl(fd, PERF_EVENT_IOC_ID, &id))
+		return 1;
+	if (ring_map(&ring, fd, 1) != -EPERM)
+		return 2;
+	if (!ioctl(fd, PERF_EVENT_IOC_DISABLE, 0) || errno != EPERM)
+		return 3;
+	if (!ioctl(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1) || errno != EPERM)
+		return 4;
+	if (!ioctl(open_event(attr, 0, 0, -1), PERF_EVENT_IOC_SET_OUTPUT, fd) || errno != EPERM)
+		return 5;
+	return 0;
+}
+
+TEST_F(marker, another_user_can_add_markers_and_no_more)
+{
+	int status;
+
+	if (geteuid())
+		SKIP(return, "needs root");
+
+	ASSERT_EQ(ring_map(&self->ring, open_event(&self->attr, 0, 0, -1), 1), 0);
+	if (!fork())
+		_exit(use_as_another_user(self->ring.fd, &self->attr));
+	ASSERT_GT(wait(&status), 0);
+	EXPECT_EQ(status, 0);
+	EXPECT_TRUE(ring_next(&self->ring, TIME_CLOCKS, &self->sample));
+
+	/* The opener keeps its event when it drops its privileges. */
+	ASSERT_EQ(setuid(NOBODY), 0);
+	EXPECT_EQ(ioctl(self->ring.fd, PERF_EVENT_IOC_DISABLE, 0), 0);
+}
+
 TEST_F(marker, a_full_ring_refuses_and_counts)
 {
 	int err = 0;
@@ -115,6 +153,45 @@ TEST_F(marker, a_full_ring_refuses_and_counts)
 	EXPECT_EQ(mark(self->ring.fd, 100, 'x'), 0);
 	EXPECT_TRUE(ring_next(&self->ring, TIME_CLOCKS, &self->sample));
 	EXPECT_EQ(self->ring.nr_lost, 1);
+}
+
+/* A switch to a child can hand it the opener's own event, which then exits with it. */
+TEST_F(marker, outlives_the_children_that_inherited_it)
+{
+	pin_to(0);
+	self->attr.inherit = 1;
+	ASSERT_EQ(ring_map(&self->ring, open_event(&self->attr, 0, 0, -1), 1), 0);
+
+	for (int i = 0; i < 20; i++) {
+		if (!fork())
+			_exit(0);
+		wait(NULL);
+		ASSERT_EQ(mark(self->ring.fd, 1, 'x'), 0);
+		ASSERT_TRUE(ring_next(&self->ring, TIME_CLOCKS, &self->sample));
+	}
+}
+
+TEST_F(marker, an_offline_cpu_is_named_as_the_cause)
+{
+	int fds[2], errs[2];
+
+	if (!may_disturb() || read_number(CPU1_ONLINE) != 1)
+		SKIP(return, "unplugs CPU 1; needs root and PERF_CLOCKS_DISTURB");
+
+	fds[0] = open_event(&self->attr, -1, 1, -1);
+	fds[1] = open_event(&self->attr, 0, 1, -1);
+	ASSERT_EQ(ring_map(&self->ring, fds[0], 1), 0);
+	ASSERT_EQ(mark(fds[0], 1, 'x'), 0);
+
+	ASSERT_EQ(write_text(CPU1_ONLINE, "0"), 0);
+	errs[0] = mark(fds[0], 1, 'x');
+	errs[1] = mark(fds[1], 1, 'x');
+	ASSERT_EQ(write_text(CPU1_ONLINE, "1"), 0);
+
+	EXPECT_EQ(errs[0], -ENXIO);
+	EXPECT_EQ(errs[1], -ENXIO);
+	EXPECT_EQ(mark(fds[0], 1, 'x'), -EINVAL);
+	EXPECT_EQ(mark(fds[1], 1, 'x'), -ENOSPC);
 }
 
 TEST_F(marker, bad_input_is_refused)

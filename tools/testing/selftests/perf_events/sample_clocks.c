@@ -4,7 +4,7 @@
  */
 #define _GNU_SOURCE
 
-#include <fcntl.h>
+#include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <linux/hw_breakpoint.h>
@@ -20,14 +20,6 @@ static void touch(void)
 	__atomic_store_n(&watched, 1, __ATOMIC_SEQ_CST);
 }
 
-static void fault(void)
-{
-	char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	__atomic_store_n(page, 1, __ATOMIC_SEQ_CST);
-	munmap(page, 1);
-}
-
 static void spin(void)
 {
 	spin_ms(1);
@@ -38,11 +30,6 @@ static void spin(void)
 static void call_getppid(void)
 {
 	syscall(__NR_getppid);
-}
-
-static struct perf_event_attr fault_attr(void)
-{
-	return clocks_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 }
 
 FIXTURE(clocks) {
@@ -99,8 +86,30 @@ static void expect_event(struct __test_metadata *_metadata, struct perf_event_at
 
 	ASSERT_EQ(ring_map(&ring, fd, 64), 0);
 	expect_samples(_metadata, &ring, &attr, provoke);
-	munmap(ring.page, ring.size + getpagesize());
-	close(fd);
+	ring_close(&ring);
+}
+
+/* Programs were built with these numbers, so here they are written out. */
+TEST_F(clocks, the_abi_keeps_its_numbers)
+{
+	static struct record record;
+	struct perf_event_attr attr = fault_attr();
+	uint64_t before_ns = now_ns(CLOCK_MONOTONIC_RAW);
+
+	EXPECT_EQ(offsetof(struct perf_event_attr, sample_clocks), 110);
+	EXPECT_EQ(PERF_EVENT_IOC_CLOCK_SYNC, _IO('$', 96));
+	EXPECT_EQ(PERF_EVENT_IOC_MARKER, _IOW('$', 97, uint32_t));
+
+	attr.sample_type = 1ULL << 47;
+	attr.sample_clocks = 1 << 3;
+	ASSERT_EQ(ring_map(&self->ring, open_event(&attr, 0, -1, -1), 8), 0);
+	fault();
+
+	ASSERT_TRUE(ring_take(&self->ring, &record));
+	EXPECT_EQ(record.header.size, 32);
+	EXPECT_EQ(record.word[0] & 0xffff, 1 << 3);
+	EXPECT_GE(record.word[2], before_ns);
+	EXPECT_LE(record.word[2], now_ns(CLOCK_MONOTONIC_RAW));
 }
 
 TEST_F(clocks, software_event)
