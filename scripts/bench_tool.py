@@ -14,9 +14,9 @@ from benchlib import (BASE_PERF, PERF, RECORD, TOOLS, TOP, WORK, Command, build,
 LIBRARY = TOP / "tools/lib/clocks"
 # Those of perf's own flags that bear on speed.
 PERF_CFLAGS = ["-O3", "-fno-omit-frame-pointer", "-fstack-protector-all", "-D_GNU_SOURCE"]
-INCLUDES = [TOP / "tools/perf", LIBRARY / "include", *(TOOLS / name for name in (
-    "include", "include/uapi", "arch/x86/include/uapi", "perf", "perf/util/include", "lib",
-    "lib/perf/include"))]
+INCLUDES = [TOP / "tools/perf", LIBRARY / "include", LIBRARY / "tests",
+            *(TOOLS / name for name in ("include", "include/uapi", "arch/x86/include/uapi",
+                                        "perf", "perf/util/include", "lib", "lib/perf/include"))]
 
 
 def build_with_engine(name: str, *more: object) -> Path:

@@ -15,7 +15,7 @@ RUNS = int(os.environ.get("FUZZ_RUNS", 30000))
 
 def perf_test_results(tool, *names):
     text = tool("test", *names, check=False).stderr
-    return dict(re.findall(r"(?m)^ *[\d.]+: (.*?) +: (Ok|FAILED|Skip)", text))
+    return dict(re.findall(r"(?m)^ *[\d.]+: (.*?) *: (Ok|FAILED|Skip)", text))
 
 
 def test_perf_test_of_the_engine_and_the_parsers():
@@ -23,7 +23,7 @@ def test_perf_test_of_the_engine_and_the_parsers():
     suites = re.findall(r"(?m)^ *(\d+): Clock ", listing.stdout + listing.stderr)
     assert len(suites) == 2
     results = perf_test_results(perf, *suites)
-    assert list(results.values()) == ["Ok"] * 16, results
+    assert set(results.values()) == {"Ok"} and len(results) >= 17, results
 
 
 def test_the_perf_tests_of_what_we_changed_do_no_worse():

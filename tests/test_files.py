@@ -103,7 +103,9 @@ def file_with_clock_data(path):
 @pytest.mark.parametrize("reference, bound", [
     ("mono=14,realtime=1004~1us", 4 * MS + 1000 + 2 * MS + 1),
     ("mono=14,realtime=1004~1s", SECOND + 2 * MS + 1),
-    ("mono=14,realtime=1004.2~1us", 100 * MS + 2 * MS + 1),
+    ("mono=14,realtime=1004.1~1us", 100 * MS + 2 * MS + 1),
+    # No drift explains 200 ms, so the clock was set: that, and what hid it, come on top.
+    ("mono=14,realtime=1004.2~1us", 100 * MS + 2 * MS + 1 + 200 * MS + 104 * MS + 1000),
     ("mono=14,realtime=1004", None)])
 def test_a_better_reference_point_tightens_that_of_the_header(tmp_path, reference, bound):
     """A bound is that of the worse point, 2 ms of wander and 1 ns of rounding."""

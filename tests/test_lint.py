@@ -26,7 +26,12 @@ ACCEPTED = {
     # It takes the size of an array.
     ("soak_events.c", "MACRO_ARG_REUSE"),
     # An iterator.
-    ("clock.h", "MACRO_ARG_REUSE"),
+    ("clock.h", "MACRO_ARG_REUSE"), ("model.h", "MACRO_ARG_REUSE"),
+    # It assigns to its arguments.
+    ("array.h", "MACRO_ARG_REUSE"),
+    # Assertions leave the test, and one list of tests serves two runners.
+    ("tests.h", "MACRO_WITH_FLOW_CONTROL"), ("tests.h", "COMPLEX_MACRO"),
+    ("tests.h", "MACRO_ARG_REUSE"),
     # perf has no CONFIG_X86.
     ("host.h", "ARCH_DEFINES"),
     # A word added to a string that was split before.

@@ -40,6 +40,7 @@ def build(compiler, main, name, *flags):
         "-I", TREE / "tools/include", "-idirafter", TOP / "include/uapi", "-iquote", SOURCES,
         "-I", TOP / "tools/perf", "-I", TOP / "tools/lib/clocks/include",
         TOP / "tests" / main, "-o", out, TOP / "tools/lib/clocks/clock.c",
+        TOP / "tools/lib/clocks/escape.c",
         *(path for path in SOURCES.glob("*.c") if path not in NEED_JSON), *flags)
     return out
 

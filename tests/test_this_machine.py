@@ -74,12 +74,13 @@ def test_in_a_container_with_a_time_namespace(home, options):
     assert samples[0]["mono"].value > time.monotonic_ns() + 6000 * SECOND
 
 
-def test_k_records_and_says_what_is_missing(home):
+def test_k_costs_nothing_and_keeps_the_perf_clock(home):
     if Path("/sys/bus/event_source/devices/clock_sync").exists():
         pytest.skip("this machine's kernel has the series")
 
     samples, rows, messages = record_witness(home, "k", "-k", "mono_raw")
-    assert "this kernel lacks PERF_SAMPLE_CLOCKS" in messages
+    assert len(messages.splitlines()) == 2
+    assert info_of(home / "k.data")["period_ns"] == SECOND // 4
     assert all(sample["mono_raw"].bound == 0 < sample["perf"].bound for sample in samples)
     assert_inside(samples, [{"mono_raw": row["mono_raw"]} for row in rows])
 

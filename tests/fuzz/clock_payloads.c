@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	struct clock_model model = { };
-	struct clock_sync sync = { .model = &model, .mask = CLK_SYSTEM_MASK };
+	struct clock_model *model = clock_model__new();
+	struct clock_sync *sync = clock_sync__new(model, CLK_SYSTEM_MASK);
 	struct sync_point point = { };
 	struct clock_answer answer;
 	__u64 words[2 + 16];
@@ -32,17 +32,17 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		if (!size)
 			clock_payload__dump(words, null);
 		clock_payload__to_point(words, size % 2, &point);
-		clock_sync__queue(&sync, &point);
+		clock_sync__queue(sync, &point);
 	}
-	clock_sync__flush(&sync, NULL);
+	clock_sync__flush(sync, NULL);
 
 	for_each_clk(clk, point.mask) {
 		struct clock_time time = { point.value[clk] / 2, 0 };
 
-		clock_model__convert(&model, clk, CLK_MONO_RAW, -1, time, &answer);
+		clock_model__convert(model, clk, CLK_MONO_RAW, -1, time, &answer);
 	}
 
-	clock_sync__exit(&sync);
-	clock_model__exit(&model);
+	clock_sync__delete(sync);
+	clock_model__delete(model);
 	return 0;
 }

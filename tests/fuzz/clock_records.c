@@ -25,14 +25,17 @@ static void read_body(const u8 *data, size_t size, struct clock_model *model,
 static void ask_around(struct clock_model *model, const struct clock_meta *meta,
 		       const struct clock_track *track, enum clock_axis axis)
 {
-	for (size_t i = 0; i < track->nr && i < 6; i++) {
-		s64 at = track->knots[i].at[axis];
-		struct clock_time time = { at / 2 + track->knots[i / 2].at[axis] / 2, i };
+	const struct clock_knot *knots = clock_track__knots(track);
+	enum clk from = clock_track__clock(track, axis);
+
+	for (size_t i = 0; i < clock_track__nr(track) && i < 6; i++) {
+		s64 at = knots[i].at[axis];
+		struct clock_time time = { at / 2 + knots[i / 2].at[axis] / 2, i };
 		struct clock_answer answer;
 		char text[CLOCK_TEXT_MAX];
 
-		for_each_clk(to, clock_model__reach(model, track->clock[axis])) {
-			clock_model__convert(model, track->clock[axis], to, -1, time, &answer);
+		for_each_clk(to, clock_model__reach(model, from)) {
+			clock_model__convert(model, from, to, -1, time, &answer);
 			for (int j = 0; j < answer.nr; j++)
 				clock_text__time(text, to, answer.time[j]);
 		}
@@ -43,27 +46,27 @@ static void ask_around(struct clock_model *model, const struct clock_meta *meta,
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	struct clock_model model = { };
+	struct clock_model *model = clock_model__new();
 	struct clock_meta meta = { };
 	struct clock_summary summary;
 	struct clock_break *breaks;
 
 	/* Each body has its length in the byte before it. */
 	while (size > 1 && data[0] < size) {
-		read_body(data + 1, data[0], &model, &meta);
+		read_body(data + 1, data[0], model, &meta);
 		size -= data[0] + 1;
 		data += data[0] + 1;
 	}
 
-	for (size_t i = 0; i < model.nr_tracks; i++) {
-		ask_around(&model, &meta, model.tracks[i], AXIS_X);
-		ask_around(&model, &meta, model.tracks[i], AXIS_Y);
-		clock_summary__of(&model, model.tracks[i]->clock[AXIS_Y], &summary);
+	clock_model__for_each_track(model, track) {
+		ask_around(model, &meta, track, AXIS_X);
+		ask_around(model, &meta, track, AXIS_Y);
+		clock_summary__of(model, clock_track__clock(track, AXIS_Y), &summary);
 	}
-	clock_summary__breaks(&model, &breaks);
+	clock_summary__breaks(model, &breaks);
 
 	free(breaks);
-	clock_model__exit(&model);
+	clock_model__delete(model);
 	clock_meta__exit(&meta);
 	return 0;
 }

@@ -16,7 +16,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "tests/clocks-sim.h"
+#include "sim.h"
 #include "util/clocks/record/source.h"
 #include "util/tsc.h"
 
@@ -26,7 +26,7 @@
 #define NR_ROUNDS	25
 #define STOCK_ERROR_NS	400
 
-static struct clock_model model;
+static struct clock_model *model;
 static struct sim sim;
 static enum clk from, to;
 static const struct clock_track *track;
@@ -50,18 +50,23 @@ static void add(struct clock_sync *sync, bool stock, int reason, int causes)
 
 static void make_model(bool stock, long seconds)
 {
-	struct clock_sync sync = { .model = &model, .mask = CLK_BIT(from) | CLK_BIT(to) };
+	struct clock_sync *sync;
+
+	model = clock_model__new();
+	sync = clock_sync__new(model, CLK_BIT(from) | CLK_BIT(to));
+	if (!sync)
+		errx(1, "out of memory");
 
 	for (long i = 0; i <= seconds * 100; i++) {
-		add(&sync, stock, PERF_CLOCKS_REASON_PERIODIC, 0);
+		add(sync, stock, PERF_CLOCKS_REASON_PERIODIC, 0);
 		sim__run(&sim, PERIOD_NS, true);
 		if (stock || i % 100)
 			continue;
 
-		add(&sync, stock, PERF_CLOCKS_REASON_BEFORE, PERF_CLOCKS_CAUSE_FREQUENCY);
+		add(sync, stock, PERF_CLOCKS_REASON_BEFORE, PERF_CLOCKS_CAUSE_FREQUENCY);
 		sim__break(&sim, PERF_CLOCKS_CAUSE_FREQUENCY, sim__random(&sim, 20));
 		sim__run(&sim, 1000, true);
-		add(&sync, stock, PERF_CLOCKS_REASON_AFTER, PERF_CLOCKS_CAUSE_FREQUENCY);
+		add(sync, stock, PERF_CLOCKS_REASON_AFTER, PERF_CLOCKS_CAUSE_FREQUENCY);
 	}
 }
 
@@ -72,7 +77,7 @@ static int by_model(void)
 	int nr = 0;
 
 	for (int i = 0; i < NR_QUESTIONS; i++) {
-		clock_model__convert(&model, from, to, 0, (struct clock_time) { questions[i], 0 },
+		clock_model__convert(model, from, to, 0, (struct clock_time) { questions[i], 0 },
 				     &answer);
 		/* Let the compiler leave out nothing, and keep nothing for the next one. */
 		asm volatile("" : : "r" (&answer) : "memory");
@@ -101,11 +106,13 @@ static int compare_with_span(const void *key, const void *knot)
 
 static int by_bsearch(void)
 {
+	const struct clock_knot *knots = clock_track__knots(track);
+	size_t nr_knots = clock_track__nr(track);
 	int nr = 0;
 
 	for (int i = 0; i < NR_QUESTIONS; i++)
-		nr += !!bsearch(&questions[i], track->knots + 1, track->nr - 1,
-				sizeof(*track->knots), compare_with_span);
+		nr += !!bsearch(&questions[i], knots + 1, nr_knots - 1, sizeof(*knots),
+				compare_with_span);
 	return nr;
 }
 
@@ -144,7 +151,7 @@ int main(int argc, char **argv)
 	first_ns = sim__read(&sim, 0, 0).value[from] + PERIOD_NS;
 	length_ns = seconds * NSEC_PER_SEC - 2 * PERIOD_NS;
 	make_model(!strcmp(argv[1], "stock"), seconds);
-	track = clock_model__find(&model, CLK_PERF, to, -1);
+	track = clock_model__find(model, CLK_PERF, to, -1);
 	if (!track)
 		errx(2, "TO must be a POSIX clock");
 
@@ -156,6 +163,6 @@ int main(int argc, char **argv)
 		time_it(by_model, &ours_ns);
 		time_it(ordered ? by_tsc : by_bsearch, &peer_ns);
 	}
-	printf("%f %f %zu\n", ours_ns, peer_ns, track->nr);
+	printf("%f %f %zu\n", ours_ns, peer_ns, clock_track__nr(track));
 	return 0;
 }

@@ -10,16 +10,16 @@
 #include <string.h>
 #include <clocks/format.h>
 
-#include "tests/clocks-sim.h"
+#include "sim.h"
 
 #define NR_POINTS	8640000
 
-static struct clock_model written, loaded;
+static struct clock_model *written, *loaded;
 static struct clock_meta meta;
 
 static int load(void *context, void *record, size_t size)
 {
-	return clock_format__read(record + CLOCK_RECORD_BODY, size - CLOCK_RECORD_BODY, &loaded,
+	return clock_format__read(record + CLOCK_RECORD_BODY, size - CLOCK_RECORD_BODY, loaded,
 				  &meta) != CLOCK_FORMAT_OK;
 }
 
@@ -33,12 +33,15 @@ static void add(struct clock_sync *sync, struct sim *sim, int reason, int causes
 
 int main(int argc, char **argv)
 {
-	struct clock_sync sync = { .model = &written, .mask = CLK_SYSTEM_MASK };
+	struct clock_sync *sync;
 	s64 (*plain)[CLK_NR_SYSTEM] = calloc(NR_POINTS, sizeof(*plain));
 	struct clock_writer writer = { .write = load };
 	struct sim sim;
 
-	if (argc != 2 || !plain)
+	written = clock_model__new();
+	loaded = clock_model__new();
+	sync = clock_sync__new(written, CLK_SYSTEM_MASK);
+	if (argc != 2 || !plain || !loaded || !sync)
 		return 2;
 
 	sim__init(&sim, 1, 1000);
@@ -49,20 +52,18 @@ int main(int argc, char **argv)
 			continue;
 		}
 
-		add(&sync, &sim, PERF_CLOCKS_REASON_PERIODIC, 0);
+		add(sync, &sim, PERF_CLOCKS_REASON_PERIODIC, 0);
 		if (i % 100)
 			continue;
 
 		if (!strcmp(argv[1], "steered")) {
-			add(&sync, &sim, PERF_CLOCKS_REASON_BEFORE, PERF_CLOCKS_CAUSE_FREQUENCY);
+			add(sync, &sim, PERF_CLOCKS_REASON_BEFORE, PERF_CLOCKS_CAUSE_FREQUENCY);
 			sim__break(&sim, PERF_CLOCKS_CAUSE_FREQUENCY, sim__random(&sim, 20));
 			sim__run(&sim, 1000, true);
-			add(&sync, &sim, PERF_CLOCKS_REASON_AFTER, PERF_CLOCKS_CAUSE_FREQUENCY);
+			add(sync, &sim, PERF_CLOCKS_REASON_AFTER, PERF_CLOCKS_CAUSE_FREQUENCY);
 		}
-		for (size_t j = 0; j < written.nr_tracks; j++) {
-			if (clock_format__write_track(&writer, written.tracks[j]))
-				return 1;
-		}
+		if (clock_format__write_model(&writer, written))
+			return 1;
 	}
 
 	return plain[NR_POINTS - 1][0] < 0;

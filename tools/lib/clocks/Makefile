@@ -25,10 +25,16 @@ $(OUTPUT)libclocks-in.o: fixdep FORCE
 $(OUTPUT)libclocks.a: $(OUTPUT)libclocks-in.o
 	$(QUIET_AR)$(RM) $@ && $(AR) rcs $@ $<
 
+$(OUTPUT)test-libclocks: $(wildcard tests/*) $(OUTPUT)libclocks.a
+	$(QUIET_LINK)$(CC) $(CFLAGS) -o $@ $(filter %.c %.a,$^) -lz
+
+tests: $(OUTPUT)test-libclocks
+	$(abspath $<)
+
 clean:
-	$(call QUIET_CLEAN, libclocks) $(RM) $(OUTPUT)libclocks.a; \
+	$(call QUIET_CLEAN, libclocks) $(RM) $(OUTPUT)libclocks.a $(OUTPUT)test-libclocks; \
 	find $(or $(OUTPUT),.) -name '*.o' -o -name '*.o.cmd' -o -name '*.o.d' | xargs $(RM)
 
 FORCE:
 
-.PHONY: all clean FORCE
+.PHONY: all tests clean FORCE

@@ -2,9 +2,11 @@
 #include <endian.h>
 #include <errno.h>
 #include <string.h>
+#include <zlib.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
 #include <clocks/format.h>
+#include <internal/model.h>
 
 /* PERF_RECORD_EVENT_UPDATE, without all that <perf/event.h> brings. */
 #define RECORD_TYPE	78
@@ -50,18 +52,10 @@ struct clock_record {
 	};
 };
 
-/* Of a body of @size bytes. */
+/* The checksum of a body of @size bytes covers all that follows it. */
 static u32 checksum(const void *body, size_t size)
 {
-	const u8 *bytes = body;
-	u32 crc = ~0U;
-
-	for (size_t i = sizeof(u32); i < size; i++) {
-		crc ^= bytes[i];
-		for (int bit = 0; bit < 8; bit++)
-			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-	}
-	return ~crc;
+	return crc32(0, body + sizeof(u32), size - sizeof(u32));
 }
 
 static int write_record(const struct clock_writer *writer, struct clock_record *record, u16 kind,
@@ -100,7 +94,7 @@ int clock_format__write_text(const struct clock_writer *writer, const char *text
 	return err;
 }
 
-int clock_format__write_track(const struct clock_writer *writer, struct clock_track *track)
+static int write_track(const struct clock_writer *writer, struct clock_track *track)
 {
 	struct clock_record record;
 	int err = 0;
@@ -108,7 +102,7 @@ int clock_format__write_track(const struct clock_writer *writer, struct clock_tr
 	while (track->nr_written < track->nr && !err) {
 		size_t nr;
 
-		/* Merging moves the last knot, so a reader cannot build on it unseen. */
+		/* Repeat one knot, so that a reader can tell if a record was lost. */
 		track->nr_written -= !!track->nr_written;
 		nr = min(track->nr - track->nr_written, (size_t)MAX_KNOTS);
 
@@ -138,10 +132,35 @@ int clock_format__write_track(const struct clock_writer *writer, struct clock_tr
 	return err;
 }
 
+int clock_format__write_model(const struct clock_writer *writer, struct clock_model *model)
+{
+	int err = 0;
+
+	for_each_track(model, track)
+		err = err ?: write_track(writer, track);
+	return err;
+}
+
+void clock_format__start_file(struct clock_model *model, bool keep_all)
+{
+	for_each_track(model, track) {
+		size_t nr_old = keep_all ? 0 : track->nr_forgettable, nr = track->nr - nr_old;
+
+		if (nr_old) {
+			memmove(track->knots, track->knots + nr_old, nr * sizeof(*track->knots));
+			clock_track__changed(track, 0);
+		}
+		track->nr = nr;
+		track->first_number += nr_old;
+		track->nr_written = 0;
+		track->nr_forgettable = nr > 2 ? nr - 2 : 0;
+	}
+}
+
 /*
- * Make room for knot @number. False if the knot before it here may not be the
- * one that its span starts from. A reader keeps in nr_written how many knots
- * that is true of.
+ * Drop the knots from @number on, which a record is about to replace. Returns
+ * false if the record's first span may start from a knot that was lost. A reader
+ * keeps in nr_written the number of knots up to the last such loss.
  */
 static bool seek_knot(struct clock_track *track, u64 number)
 {

@@ -33,6 +33,8 @@ static const struct meta_field {
 	NUMBER(nr_points),
 	NUMBER(nr_lost_points),
 	NUMBER(nr_missed_breaks),
+	NUMBER(ntp_vetted),
+	NUMBER(start_raw_ns),
 	NUMBER(complete),
 	NUMBER(rewritten),
 	NUMBER(rewritten_bound_ns),
@@ -49,38 +51,31 @@ void clock_meta__exit(struct clock_meta *meta)
 
 int clock_meta__add_ntp(struct clock_meta *meta, const struct clock_ntp_state *state)
 {
-	struct clock_ntp_state *ntp;
-
 	if (state->max_error_ns < 0 || !clock_time__in_range(state->raw_ns) ||
 	    (meta->nr_ntp && state->raw_ns < meta->ntp[meta->nr_ntp - 1].raw_ns))
 		return -EINVAL;
 
-	ntp = array__grow(meta->ntp, meta->nr_ntp, sizeof(*ntp));
-	if (!ntp)
+	if (!array__push(meta->ntp, meta->nr_ntp))
 		return -ENOMEM;
-	meta->ntp = ntp;
-	ntp[meta->nr_ntp++] = *state;
+	meta->ntp[meta->nr_ntp - 1] = *state;
 	return 0;
 }
 
 int clock_meta__add_pair(struct clock_meta *meta, const struct clock_pair *pair)
 {
-	struct clock_pair *pairs;
-
 	if (pair->ticks < 0 || !clock_time__in_range(pair->time.value))
 		return -EINVAL;
 
-	pairs = array__grow(meta->pairs, meta->nr_pairs, sizeof(*pairs));
-	if (!pairs)
+	if (!array__push(meta->pairs, meta->nr_pairs))
 		return -ENOMEM;
-	meta->pairs = pairs;
-	pairs[meta->nr_pairs++] = *pair;
+	meta->pairs[meta->nr_pairs - 1] = *pair;
 	return 0;
 }
 
 u64 clock_meta__utc_bound(const struct clock_meta *meta, s64 raw_ns)
 {
 	size_t first = 0, last = meta->nr_ntp;
+	s64 error_ns;
 
 	while (first < last) {
 		size_t middle = first + (last - first) / 2;
@@ -91,12 +86,17 @@ u64 clock_meta__utc_bound(const struct clock_meta *meta, s64 raw_ns)
 			last = middle;
 	}
 
-	if (!first || meta->ntp[first - 1].max_error_ns >= NTP_NO_BOUND_NS)
+	error_ns = first ? meta->ntp[first - 1].max_error_ns : NTP_NO_BOUND_NS;
+	/*
+	 * Older recorders stored (maxerror + 501 us) * 1.25, also where a daemon had
+	 * only zeroed maxerror. It has then grown by nothing but steps of 500 us.
+	 */
+	if (error_ns >= NTP_NO_BOUND_NS || (!meta->ntp_vetted && error_ns % 625000 == 1250))
 		return CLOCK_BOUND_UNKNOWN;
-	return meta->ntp[first - 1].max_error_ns;
+	return error_ns;
 }
 
-/* These strings go to terminals and into JSON as they are. */
+/* Keep to printable ASCII, so that a string is safe in a line and on a terminal. */
 static void copy_plain(char *out, size_t size, const char *text)
 {
 	for (; *text && size > 1; text++, size--)

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <clocks/array.h>
-#include <clocks/model.h>
+#include <internal/model.h>
 
 #define MAX_HOPS	4
 #define MAX_PATHS	6
@@ -43,23 +42,40 @@ static void drop_routes(struct clock_model *model)
 	}
 }
 
-void clock_model__exit(struct clock_model *model)
+struct clock_model *clock_model__new(void)
 {
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		clock_track__exit(model->tracks[i]);
-		free(model->tracks[i]);
+	return calloc(1, sizeof(struct clock_model));
+}
+
+void clock_model__delete(struct clock_model *model)
+{
+	if (!model)
+		return;
+
+	while (model->tracks) {
+		struct clock_track *track = model->tracks;
+
+		model->tracks = track->next;
+		free(track->knots);
+		free(track->index[AXIS_X].starts);
+		free(track->index[AXIS_Y].starts);
+		free(track);
 	}
-	free(model->tracks);
 	drop_routes(model);
-	memset(model, 0, sizeof(*model));
+	free(model);
+}
+
+const struct clock_track *clock_model__next(struct clock_model *model,
+					    const struct clock_track *track)
+{
+	clock_model__check_rates(model);
+	return track ? track->next : model->tracks;
 }
 
 struct clock_track *clock_model__find(const struct clock_model *model, enum clk x, enum clk y,
 				      int cpu)
 {
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		struct clock_track *track = model->tracks[i];
-
+	for_each_track(model, track) {
 		if (track->clock[AXIS_X] == x && track->clock[AXIS_Y] == y && track->cpu == cpu)
 			return track;
 	}
@@ -68,24 +84,19 @@ struct clock_track *clock_model__find(const struct clock_model *model, enum clk 
 
 struct clock_track *clock_model__track(struct clock_model *model, enum clk x, enum clk y, int cpu)
 {
-	struct clock_track **tracks, *track = clock_model__find(model, x, y, cpu);
+	struct clock_track **end = &model->tracks, *track = clock_model__find(model, x, y, cpu);
 
 	if (track)
 		return track;
 
-	tracks = array__grow(model->tracks, model->nr_tracks, sizeof(*tracks));
-	if (!tracks)
-		return NULL;
-	model->tracks = tracks;
-
-	track = calloc(1, sizeof(*track));
+	track = malloc(sizeof(*track));
 	if (!track)
 		return NULL;
-	track->clock[AXIS_X] = x;
-	track->clock[AXIS_Y] = y;
-	track->cpu = cpu;
+	*track = (struct clock_track) { .model = model, .clock = { x, y }, .cpu = cpu };
 
-	tracks[model->nr_tracks++] = track;
+	while (*end)
+		end = &(*end)->next;
+	*end = track;
 	model->neighbours[x] |= CLK_BIT(y);
 	model->neighbours[y] |= CLK_BIT(x);
 	drop_routes(model);
@@ -110,6 +121,37 @@ int clock_model__add_offset(struct clock_model *model, enum clk x, enum clk y, s
 		err = clock_track__append(track, &knot);
 	}
 	return err;
+}
+
+int clock_model__add_reference(struct clock_model *model, enum clk x, enum clk y,
+			       struct clock_knot knot)
+{
+	struct clock_track *track = clock_model__track(model, x, y, -1);
+	struct clock_knot *last;
+	u64 error_ns;
+	int err;
+
+	if (!track)
+		return -ENOMEM;
+
+	/* One point says nothing about the rate of a counter. */
+	track->drift_ppb = x == CLK_COUNTER ? 0 : REFERENCE_DRIFT_PPB;
+	knot.link = track->nr ? LINK_LINE : LINK_GAP;
+	knot.slack_ns = 1;
+	knot.wander_ppb = 2 * REFERENCE_DRIFT_PPB;
+
+	err = clock_track__append(track, &knot);
+	if (err || track->nr < 2 || !track->drift_ppb)
+		return err;
+
+	/* A good point limits how far off a poor one shortly before it can be. */
+	last = &track->knots[track->nr - 2];
+	error_ns = clock_distance(last->at[AXIS_Y] - last->at[AXIS_X],
+				  knot.at[AXIS_Y] - knot.at[AXIS_X]);
+	error_ns += clock_ppb_of(clock_span__extent(last + 1, AXIS_X), track->drift_ppb);
+	if (last->error_ns != KNOT_ERROR_UNKNOWN)
+		last->error_ns = min_t(u64, last->error_ns, error_ns + knot.error_ns);
+	return 0;
 }
 
 u64 clock_model__reach(const struct clock_model *model, enum clk clk)
@@ -202,14 +244,13 @@ static struct clock_route *find_route(struct clock_model *model, enum clk from, 
 	return route;
 }
 
-/* Tracks for all CPUs answer if they can. Else cover those of the CPUs in question. */
+/* Use the tracks for all CPUs if they have an answer; else cover the answers of @cpu's. */
 static void hop(struct clock_model *model, enum clk from, enum clk to, int cpu,
 		const struct clock_range *in, struct clock_ranges *out)
 {
 	struct clock_ranges shared = { }, own = { };
 
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		struct clock_track *track = model->tracks[i];
+	for_each_track(model, track) {
 		int axis = axis_of(track, from, to);
 
 		if (axis < 0)
@@ -279,6 +320,7 @@ void clock_model__convert_slowly(struct clock_model *model, enum clk from, enum 
 	const struct clock_route *route = find_route(model, from, to);
 	struct clock_range question;
 
+	clock_model__check_rates(model);
 	answer->status = CLOCK_UNKNOWN;
 	answer->nr = 0;
 	if (!route || !range_of(time, &question))
@@ -297,14 +339,15 @@ void clock_model__convert_slowly(struct clock_model *model, enum clk from, enum 
 	}
 }
 
-/* Go from line to line, as far as that works. */
-void __clock_model__convert(struct clock_model *model, enum clk from, enum clk to, int cpu,
-			    struct clock_time time, struct clock_answer *answer)
+/* Take the shortcut if the time is well inside a line on each track of the route. */
+static noinline void convert_on_lines(struct clock_model *model, enum clk from, enum clk to,
+				      int cpu, struct clock_time time, struct clock_answer *answer)
 {
 	const struct clock_route *route = find_route(model, from, to);
 	struct clock_range range;
 	bool on_line = route && route->has_shortcut && range_of(time, &range);
 
+	clock_model__check_rates(model);
 	for (int i = 0; on_line && i < route->path->nr_hops; i++)
 		on_line = clock_track__lookup_on_line(route->shortcut[i].track,
 						      route->shortcut[i].axis, &range);
@@ -322,13 +365,37 @@ void __clock_model__convert(struct clock_model *model, enum clk from, enum clk t
 	answer->time[0] = time_of(&range);
 }
 
+void clock_model__convert(struct clock_model *model, enum clk from, enum clk to, int cpu,
+			  struct clock_time time, struct clock_answer *answer)
+{
+	const struct clock_track_line *line = model->recent[to].line;
+
+	if (line && model->recent[to].from == from && !time.bound && !model->is_unchecked &&
+	    clock_track_line__quick(line, time.value, answer->time)) {
+		answer->status = CLOCK_KNOWN;
+		answer->nr = 1;
+	} else {
+		convert_on_lines(model, from, to, cpu, time, answer);
+	}
+}
+
+bool clock_model__goes_back(const struct clock_model *model, enum clk clk)
+{
+	for_each_track(model, track) {
+		for (size_t i = 1; track->clock[AXIS_Y] == clk && i < track->nr; i++) {
+			if (track->knots[i].at[AXIS_Y] < track->knots[i - 1].at[AXIS_Y])
+				return true;
+		}
+	}
+	return false;
+}
+
 bool clock_model__extent(const struct clock_model *model, enum clk clk, s64 *first, s64 *last)
 {
 	*first = CLOCK_TIME_MAX;
 	*last = -CLOCK_TIME_MAX;
 
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		const struct clock_track *track = model->tracks[i];
+	for_each_track(model, track) {
 		int axis = track->clock[AXIS_Y] == clk;
 
 		for (size_t j = 0; track->clock[axis] == clk && j < track->nr; j++) {

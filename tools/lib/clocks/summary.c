@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 #include <clocks/array.h>
 #include <clocks/summary.h>
+#include <internal/model.h>
 
-/* @error_ns parts in @span_ns of @whole, and 1 for the rounding of what it bounds. */
+/* The bound of a rate of about @whole, measured over @span_ns with an error of @error_ns. */
 static u64 bound_of(u64 whole, u64 error_ns, u64 span_ns)
 {
 	if (error_ns == CLOCK_BOUND_UNKNOWN || !span_ns)
@@ -31,7 +31,7 @@ static s64 step_ns(const struct clock_knot *b)
 /* Both readings have their error, and the clock ran on between them. */
 static struct clock_time step_of(const struct clock_knot *b)
 {
-	u64 bound = (u64)b[-1].error_ns + b->error_ns + b->slack_ns + clock_span__drift_ns(b);
+	u64 bound = clock_span__ends_error_ns(b) + b->slack_ns + clock_span__drift_ns(b);
 
 	if (clock_span__is_unbounded(b))
 		bound = CLOCK_BOUND_UNKNOWN;
@@ -62,14 +62,13 @@ static bool is_steady(const struct clock_track *track, size_t j)
 	       track->knots[j].link != LINK_GAP && track->knots[j].link != LINK_STEP;
 }
 
-void clock_summary__of(const struct clock_model *model, enum clk clk, struct clock_summary *summary)
+void clock_summary__of(struct clock_model *model, enum clk clk, struct clock_summary *summary)
 {
 	u64 longest = 0;
 
 	*summary = (struct clock_summary) { .against = CLK_NONE };
 
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		const struct clock_track *track = model->tracks[i];
+	clock_model__for_each_track(model, track) {
 		enum clock_axis own = own_axis(track);
 		u64 total[2] = { }, error_ns = 0;
 
@@ -117,7 +116,7 @@ static bool rate_beside(const struct clock_track *track, size_t from, int direct
 	size_t to = from, span;
 
 	while ((span = direction < 0 ? to : to + 1) > 0 && span < track->nr &&
-	       track->knots[span].link == LINK_LINE)
+	       track->knots[span].link == LINK_LINE && !track->knots[span].causes)
 		to += direction;
 
 	b = &track->knots[to];
@@ -150,19 +149,16 @@ static bool lists(const struct clock_model *model, const struct clock_track *tra
 	return false;
 }
 
-ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_break **breaks)
+ssize_t clock_summary__breaks(struct clock_model *model, struct clock_break **breaks)
 {
 	size_t nr = 0;
 
 	*breaks = NULL;
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		const struct clock_track *track = model->tracks[i];
-
+	clock_model__for_each_track(model, track) {
 		for (size_t j = 1; j < track->nr; j++) {
 			const struct clock_knot *b = &track->knots[j];
 			struct clock_break brk = { track, b - 1, b, step_of(b), false, { } };
 			struct clock_rate before, after;
-			void *more;
 
 			if ((!b->causes && b->link != LINK_STEP) || !lists(model, track, b->causes))
 				continue;
@@ -175,11 +171,9 @@ ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_brea
 								      after.bound_ppb);
 			}
 
-			more = array__grow(*breaks, nr, sizeof(brk));
-			if (!more)
+			if (!array__push(*breaks, nr))
 				return -ENOMEM;
-			*breaks = more;
-			(*breaks)[nr++] = brk;
+			(*breaks)[nr - 1] = brk;
 		}
 	}
 	return nr;

@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 #include <clocks/array.h>
 #include <clocks/sync.h>
+#include <internal/model.h>
 
 #define STEERED_MASK	(CLK_BIT(CLK_REALTIME) | CLK_BIT(CLK_MONO) | CLK_BIT(CLK_BOOTTIME) | \
 			 CLK_BIT(CLK_TAI))
@@ -18,39 +19,43 @@
 /* Breaks that leave the counter, and so mono_raw, alone. */
 #define STEERING_CAUSES	(OFFSET_CAUSES | PERF_CLOCKS_CAUSE_FREQUENCY)
 
-/* What a track's last point had beside its knot. */
-struct sync_lane {
-	struct clock_track *track;
+struct clock_sync {
+	struct clock_model *model;
+	u64 mask;
+	struct clock_sync_stats stats;
 	u32 generation;
-	u32 wander_ppb;
-	bool before_break;
+	/* The last break that was seen from its near side. */
+	u32 ending_generation;
+	u8 ending_causes;
+
+	struct sync_point *queue;
+	size_t nr_queued;
 };
 
-void clock_sync__exit(struct clock_sync *sync)
+struct clock_sync *clock_sync__new(struct clock_model *model, u64 mask)
 {
-	free(sync->lanes);
-	free(sync->queue);
+	struct clock_sync *sync = model ? malloc(sizeof(*sync)) : NULL;
+
+	if (sync)
+		*sync = (struct clock_sync) { .model = model, .mask = mask };
+	return sync;
 }
 
-static struct sync_lane *find_lane(struct clock_sync *sync, enum clk x, enum clk y, int cpu)
+void clock_sync__delete(struct clock_sync *sync)
 {
-	struct clock_track *track = clock_model__track(sync->model, x, y, cpu);
-	struct sync_lane *lanes;
+	if (sync)
+		free(sync->queue);
+	free(sync);
+}
 
-	if (!track)
-		return NULL;
+struct clock_model *clock_sync__model(const struct clock_sync *sync)
+{
+	return sync->model;
+}
 
-	for (size_t i = 0; i < sync->nr_lanes; i++) {
-		if (sync->lanes[i].track == track)
-			return &sync->lanes[i];
-	}
-
-	lanes = array__grow(sync->lanes, sync->nr_lanes, sizeof(*lanes));
-	if (!lanes)
-		return NULL;
-	sync->lanes = lanes;
-	lanes[sync->nr_lanes] = (struct sync_lane) { .track = track };
-	return &lanes[sync->nr_lanes++];
+struct clock_sync_stats clock_sync__stats(const struct clock_sync *sync)
+{
+	return sync->stats;
 }
 
 static bool is_steady(const struct sync_point *point)
@@ -66,7 +71,7 @@ static u8 causes_before(const struct clock_sync *sync, const struct sync_point *
 	return sync->ending_generation + 1 == point->generation ? sync->ending_causes : 0;
 }
 
-/* What is known of @clk across one break. @tight: the last knot is its near side. */
+/* What is known of @clk across one break. @tight: the last knot is from just before it. */
 static enum clock_link link_across(enum clk clk, u8 causes, bool tight)
 {
 	if (causes && !(causes & ~STEERING_CAUSES) && !(STEERED_MASK & CLK_BIT(clk)))
@@ -85,27 +90,27 @@ static enum clock_link link_across(enum clk clk, u8 causes, bool tight)
 	return LINK_STEP;
 }
 
-/* Say in @knot how it is linked to the last one of @lane. */
-static void link_knot(const struct clock_sync *sync, const struct sync_lane *lane,
+/* Say in @knot how it is linked to the last one of @track. */
+static void link_knot(const struct clock_sync *sync, const struct clock_track *track,
 		      const struct sync_point *point, enum clk clk, struct clock_knot *knot)
 {
-	const struct clock_knot *last = clock_track__last(lane->track);
-	u32 nr_breaks = point->generation - lane->generation;
+	const struct clock_knot *last = clock_track__last(track);
+	u32 nr_breaks = point->generation - track->generation;
 	bool observed = point->reason == PERF_CLOCKS_REASON_SAMPLE && point->causes;
 
-	knot->wander_ppb = max(knot->wander_ppb, lane->wander_ppb);
+	knot->wander_ppb = max(knot->wander_ppb, track->wander_ppb);
 	if (!nr_breaks)
 		return;
 
 	if (nr_breaks == 1) {
 		u8 causes = causes_before(sync, point);
 
-		knot->link = link_across(clk, causes, lane->before_break);
+		knot->link = link_across(clk, causes, track->before_break);
 		/* The kernel drops mono's fraction of a nanosecond when the date is set. */
 		if (knot->link == LINK_LINE && STEERED_MASK & CLK_BIT(clk))
 			knot->slack_ns++;
 		knot->causes = knot->link == LINK_LINE ? 0 : causes;
-		/* A source that watches from outside has allowed for all steering. */
+		/* The kernel's points say nothing of the rate inside a break; user space's do. */
 		if (knot->link == LINK_STEP && !observed)
 			knot->wander_ppb = KNOT_MAX_WANDER_PPB / 2;
 	} else if (clk == CLK_REALTIME || clk == CLK_TAI || clk == CLK_COUNTER) {
@@ -123,40 +128,40 @@ static void link_knot(const struct clock_sync *sync, const struct sync_lane *lan
 static int add_knot(struct clock_sync *sync, const struct sync_point *point, enum clk x,
 		    enum clk y, int cpu, struct clock_knot knot)
 {
-	struct sync_lane *lane = find_lane(sync, x, y, cpu);
+	struct clock_track *track = clock_model__track(sync->model, x, y, cpu);
 	const struct clock_knot *last;
 	u32 wander_ppb = min(knot.wander_ppb, KNOT_MAX_WANDER_PPB);
 	int err;
 
-	if (!lane)
+	if (!track)
 		return -ENOMEM;
 
 	knot.at[AXIS_X] = point->value[x];
 	knot.at[AXIS_Y] = point->value[y];
 	knot.wander_ppb = wander_ppb;
 
-	last = clock_track__last(lane->track);
+	last = clock_track__last(track);
 	if (!last) {
 		knot.link = LINK_GAP;
-	} else if ((s32)(point->generation - lane->generation) < 0) {
+	} else if ((s32)(point->generation - track->generation) < 0) {
 		return 0;
-	} else if (point->generation == lane->generation &&
+	} else if (point->generation == track->generation &&
 		   !memcmp(knot.at, last->at, sizeof(knot.at))) {
-		lane->before_break |= point->reason == PERF_CLOCKS_REASON_BEFORE;
+		track->before_break |= point->reason == PERF_CLOCKS_REASON_BEFORE;
 		return 0;
 	} else if (knot.link != LINK_RISE) {
-		link_knot(sync, lane, point, x == CLK_COUNTER ? x : y, &knot);
-	} else if (point->generation != lane->generation && knot.at[AXIS_X] < last->at[AXIS_X]) {
+		link_knot(sync, track, point, x == CLK_COUNTER ? x : y, &knot);
+	} else if (point->generation != track->generation && knot.at[AXIS_X] < last->at[AXIS_X]) {
 		knot.link = LINK_GAP;
 	}
 
-	err = clock_track__merge(lane->track, &knot);
+	err = clock_track__merge(track, &knot);
 	if (err)
 		return err == -EINVAL ? 0 : err;
 
-	lane->generation = point->generation;
-	lane->wander_ppb = wander_ppb;
-	lane->before_break = point->reason == PERF_CLOCKS_REASON_BEFORE;
+	track->generation = point->generation;
+	track->wander_ppb = wander_ppb;
+	track->before_break = point->reason == PERF_CLOCKS_REASON_BEFORE;
 	return 0;
 }
 
@@ -167,9 +172,9 @@ static bool takes_counter(struct clock_sync *sync, const struct sync_point *poin
 	    point->counter != PERF_CLOCKS_COUNTER_ARM_ARCH)
 		return false;
 
-	if (!sync->counter)
-		sync->counter = point->counter;
-	return sync->counter == point->counter;
+	if (!sync->stats.counter)
+		sync->stats.counter = point->counter;
+	return sync->stats.counter == point->counter;
 }
 
 /* Tie the clocks of @mask to @hub. */
@@ -229,9 +234,9 @@ int clock_sync__add(struct clock_sync *sync, const struct sync_point *point)
 	else if (mask & CLK_BIT(CLK_PERF))
 		err = add_spokes(sync, point, CLK_PERF, mask);
 
-	if (sync->nr_points && nr_breaks > 0)
-		sync->nr_missed_breaks += nr_breaks - !!causes_before(sync, point);
-	if (!sync->nr_points++ || nr_breaks > 0)
+	if (sync->stats.nr_points && nr_breaks > 0)
+		sync->stats.nr_missed_breaks += nr_breaks - !!causes_before(sync, point);
+	if (!sync->stats.nr_points++ || nr_breaks > 0)
 		sync->generation = point->generation;
 
 	if (point->reason == PERF_CLOCKS_REASON_BEFORE && point->generation == sync->generation) {
@@ -243,15 +248,11 @@ int clock_sync__add(struct clock_sync *sync, const struct sync_point *point)
 
 int clock_sync__queue(struct clock_sync *sync, const struct sync_point *point)
 {
-	if (sync->nr_queued == sync->allocated) {
-		size_t allocated = 2 * sync->allocated + 64;
-		struct sync_point *queue = realloc(sync->queue, allocated * sizeof(*queue));
+	struct sync_point *queue = array__grow(sync->queue, sync->nr_queued, sizeof(*queue));
 
-		if (!queue)
-			return -ENOMEM;
-		sync->queue = queue;
-		sync->allocated = allocated;
-	}
+	if (!queue)
+		return -ENOMEM;
+	sync->queue = queue;
 	sync->queue[sync->nr_queued++] = *point;
 	return 0;
 }

@@ -5,7 +5,8 @@
  */
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include <clocks/track.h>
+#include <clocks/array.h>
+#include <internal/track.h>
 
 struct lookup {
 	struct clock_track *track;
@@ -95,7 +96,7 @@ static inline u64 line_bound(const struct clock_track_line *line, u64 dx)
 	if (!line->backwards || !bound)
 		return bound;
 
-	/* The truth has another dx, where the wander can be greater. */
+	/* The true X is up to a bound away from @dx, and the wander can be greater there. */
 	bound += clock_ppb_of(bound, 2 * line->wander_ppb);
 	return mul_div_up(bound, line->width, line->height, CLOCK_TIME_MAX) + 1;
 }
@@ -194,7 +195,7 @@ static void look_across_step(struct lookup *l, const struct clock_knot *b,
 	struct clock_range new = move_along(l, b, part, clock_span__step_error_ns(b));
 
 	clock_range__cover(&old, &new);
-	/* A step is noticed when it happens, so it is near the end of its span. */
+	/* Sources take a point soon after a step, so the old line is the better guess. */
 	if (part->value == b->at[AXIS_X])
 		old.value = new.value;
 	found(l, old, clock_distance(part->value, l->in->value));
@@ -287,7 +288,7 @@ static bool update_index(struct clock_track *track)
 			if (i && b->at[axis] >= b[-1].at[axis])
 				continue;
 
-			starts = realloc(index->starts, (index->nr_starts + 1) * sizeof(*starts));
+			starts = array__grow(index->starts, index->nr_starts, sizeof(*starts));
 			if (!starts)
 				return false;
 			index->starts = starts;
@@ -310,9 +311,8 @@ static s64 margin(const struct clock_track *track, enum clock_axis u)
 	return u == AXIS_Y ? track->widest_step : 0;
 }
 
-/* The first of the knots from @first up to @end that is not below @value, or @end. */
-static size_t search(const struct clock_knot *knots, enum clock_axis u, size_t first, size_t end,
-		     s64 value)
+size_t clock_knots__search(const struct clock_knot *knots, enum clock_axis u, size_t first,
+			   size_t end, s64 value)
 {
 	while (first < end) {
 		size_t middle = first + (end - first) / 2;
@@ -334,12 +334,12 @@ static void look_in_stretch(struct lookup *l, size_t start, size_t end)
 	if (start)
 		look_in_span(l, &knots[start]);
 
-	for (size_t i = search(knots, l->u, start + 1, end, low);
+	for (size_t i = clock_knots__search(knots, l->u, start + 1, end, low);
 	     i < end && knots[i - 1].at[l->u] <= high; i++)
 		look_in_span(l, &knots[i]);
 }
 
-/* An answer at the limit has been cut off there. */
+/* False if add_sat() has clamped @range, which then may not hold the truth. */
 static bool is_whole(const struct clock_range *range)
 {
 	return range->low > -CLOCK_TIME_MAX && range->high < CLOCK_TIME_MAX;
@@ -372,7 +372,7 @@ void clock_track__lookup(struct clock_track *track, enum clock_axis axis,
 	}
 }
 
-/* See clock_track_line__quick(), which does not look for answers at the limit either. */
+/* Can clock_track_line__quick() answer all along @line, with no overflow and no clamping? */
 static bool is_quick(const struct clock_track_line *line)
 {
 	s64 worst = line->bound + (line->wander_ppb ? LINE_QUICK_WIDTH : 0);
@@ -405,7 +405,7 @@ static void seek_line(struct clock_track *track, enum clock_axis u, s64 value)
 		return;
 
 	if (span >= track->nr || value <= knots[span - 1].at[u] || value > knots[span].at[u])
-		span = search(knots, u, 1, track->nr, value);
+		span = clock_knots__search(knots, u, 1, track->nr, value);
 	if (span == track->nr)
 		return;
 
@@ -437,7 +437,7 @@ bool clock_track__lookup_on_line(struct clock_track *track, enum clock_axis axis
 	if (!is_whole(&answer))
 		return false;
 
-	/* A copy of the whole would wait for its parts to be stored first. */
+	/* Field by field: copying the struct stalls on the stores that have just filled it. */
 	range->value = answer.value;
 	range->low = answer.low;
 	range->high = answer.high;

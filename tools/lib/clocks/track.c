@@ -4,21 +4,41 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
-#include <clocks/track.h>
+#include <clocks/array.h>
+#include <internal/model.h>
 
-/* Rounding at three knots and the dither of a busy machine fit into this. */
-#define MIN_TOLERANCE_NS	4
-
-void clock_track__exit(struct clock_track *track)
+enum clk clock_track__clock(const struct clock_track *track, enum clock_axis axis)
 {
-	free(track->knots);
-	free(track->index[AXIS_X].starts);
-	free(track->index[AXIS_Y].starts);
+	return track->clock[axis];
 }
 
-static void drop_lines(struct clock_track *track)
+int clock_track__cpu(const struct clock_track *track)
 {
+	return track->cpu;
+}
+
+size_t clock_track__nr(const struct clock_track *track)
+{
+	return track->nr;
+}
+
+const struct clock_knot *clock_track__knots(const struct clock_track *track)
+{
+	return track->knots;
+}
+
+void clock_track__extrapolate(struct clock_track *track, u32 drift_ppb)
+{
+	track->drift_ppb = drift_ppb;
+}
+
+void clock_track__changed(struct clock_track *track, size_t first)
+{
+	track->nr_checked = min(track->nr_checked, first);
+	track->nr_indexed = min(track->nr_indexed, first);
+	track->model->is_unchecked = true;
+	track->cone.open = false;
+
 	for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
 		track->index[axis].line.nr = 0;
 		track->index[axis].line.nr_quick = 0;
@@ -39,22 +59,18 @@ static bool makes_sense(const struct clock_knot *last, const struct clock_knot *
 
 int clock_track__append(struct clock_track *track, const struct clock_knot *knot)
 {
+	struct clock_knot *knots;
+
 	if (!makes_sense(clock_track__last(track), knot))
 		return -EINVAL;
 
-	if (track->nr == track->allocated) {
-		size_t allocated = track->allocated + track->allocated / 2 + 16;
-		struct clock_knot *knots = realloc(track->knots, allocated * sizeof(*knots));
+	knots = array__grow(track->knots, track->nr, sizeof(*knots));
+	if (!knots)
+		return -ENOMEM;
 
-		if (!knots)
-			return -ENOMEM;
-		track->knots = knots;
-		track->allocated = allocated;
-	}
-
-	track->knots[track->nr++] = *knot;
-	track->cone.open = false;
-	drop_lines(track);
+	clock_track__changed(track, track->nr);
+	track->knots = knots;
+	knots[track->nr++] = *knot;
 	return 0;
 }
 
@@ -62,22 +78,7 @@ void clock_track__truncate(struct clock_track *track, size_t nr)
 {
 	track->nr = nr;
 	track->nr_written = min(track->nr_written, nr);
-	track->nr_indexed = min(track->nr_indexed, nr);
-	track->cone.open = false;
-	drop_lines(track);
-}
-
-void clock_track__forget(struct clock_track *track, size_t nr_oldest)
-{
-	size_t nr = track->nr - nr_oldest;
-
-	if (!nr_oldest)
-		return;
-
-	memmove(track->knots, track->knots + nr_oldest, nr * sizeof(*track->knots));
-	clock_track__truncate(track, 0);
-	track->nr = nr;
-	track->first_number += nr_oldest;
+	clock_track__changed(track, nr);
 }
 
 u64 clock_knot__worst_ns(const struct clock_knot *a, const struct clock_knot *b)
@@ -120,7 +121,7 @@ static void cone__start(struct clock_track *track)
 	cone->straight = !last->wander_ppb;
 	cone->first_cost_ns = clock_knot__worst_ns(last - 1, last);
 	cone->cost_ns = cone->first_cost_ns;
-	/* Readings scatter much less than their bounds allow. */
+	/* Readings scatter much less than their errors allow, so a quarter merges most. */
 	cone->tolerance_ns = max(last[-1].error_ns, last->error_ns) / 4;
 	cone->tolerance_ns = max_t(u64, cone->tolerance_ns, MIN_TOLERANCE_NS);
 	cone__narrow(cone, last - 1, last);

@@ -23,7 +23,8 @@ u16 clock_attr__parse_term(const char *list, char **error)
 	return 0;
 }
 
-u16 clock_attr__wanted(struct evsel *evsel, const struct record_opts *opts)
+/* The clocks that the term and -k ask for. With them, PEBS samples get true times. */
+static u16 wanted_clocks(struct evsel *evsel, const struct record_opts *opts)
 {
 	struct evsel_config_term *term = evsel__get_config_term(evsel, CLOCKS);
 	bool has_clockid = opts->use_clockid || opts->clockid_on_output;
@@ -44,7 +45,7 @@ u16 clock_attr__wanted(struct evsel *evsel, const struct record_opts *opts)
 void clock_attr__config(struct evsel *evsel, const struct record_opts *opts)
 {
 	struct perf_event_attr *attr = &evsel->core.attr;
-	u16 wanted = clock_attr__wanted(evsel, opts);
+	u16 wanted = wanted_clocks(evsel, opts);
 	char names[128];
 
 	if (!wanted)

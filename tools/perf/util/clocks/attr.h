@@ -9,14 +9,12 @@ struct evsel;
 struct perf_event_attr;
 struct record_opts;
 
-/* As the clockid of an event: the times of its samples only keep them in order. */
+/* As attr.clockid: the times of the event's samples are made up, only to keep them in order. */
 #define CLOCKID_PLACEHOLDER	(-2)
 
 /* The value of a "clocks=" term. Returns the mask, or 0 and an allocated *@error if given. */
 u16 clock_attr__parse_term(const char *list, char **error);
-/* The clocks that the term and -k ask for in the samples of @evsel. */
-u16 clock_attr__wanted(struct evsel *evsel, const struct record_opts *opts);
-/* Ask for those of them that this kernel gives. */
+/* Ask for the clocks that the term and -k want in the samples, if this kernel has them. */
 void clock_attr__config(struct evsel *evsel, const struct record_opts *opts);
 
 /* The clock of the time in samples; CLK_NONE if it has no name here. */

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 #include <clocks/format.h>
 #include <clocks/payload.h>
@@ -17,8 +18,7 @@
 #include "../session.h"
 #include "../tool.h"
 #include "attr.h"
-#include "recording.h"
-#include "reference.h"
+#include "recording-private.h"
 #include "walk.h"
 
 struct perf_session *clock_session__open(struct perf_data *data, struct perf_tool *tool)
@@ -62,7 +62,7 @@ static void read_record(void *context, const union perf_event *event)
 		return;
 
 	switch (clock_format__read((const void *)event + CLOCK_RECORD_BODY,
-				   size - CLOCK_RECORD_BODY, &recording->model, &recording->meta)) {
+				   size - CLOCK_RECORD_BODY, recording->model, &recording->meta)) {
 	case CLOCK_FORMAT_OK:
 		break;
 	case CLOCK_FORMAT_TOO_NEW:
@@ -76,7 +76,7 @@ static void read_record(void *context, const union perf_event *event)
 		break;
 	case CLOCK_FORMAT_DAMAGED:
 	default:
-		if (!recording->nr_damaged++)
+		if (!recording->facts.nr_damaged++)
 			pr_warning("%s: a record of sync points is damaged. Times that depend on it are unknown.\n",
 				   path_of(recording));
 	}
@@ -85,7 +85,6 @@ static void read_record(void *context, const union perf_event *event)
 struct clock_recording *perf_session__clocks(struct perf_session *session)
 {
 	struct clock_recording *recording = session->clocks;
-	const struct perf_header *header = &session->header;
 
 	if (recording)
 		return recording;
@@ -94,15 +93,19 @@ struct clock_recording *perf_session__clocks(struct perf_session *session)
 	if (!recording)
 		return NULL;
 
+	recording->model = clock_model__new();
+	recording->carried = clock_model__new();
+	recording->carried_sync = clock_sync__new(recording->carried, CLK_SYSTEM_MASK);
+	if (!recording->model || !recording->carried_sync) {
+		clock_recording__delete(recording);
+		return NULL;
+	}
+
 	session->clocks = recording;
 	recording->session = session;
-	recording->carried_sync.model = &recording->carried;
-	recording->carried_sync.mask = CLK_SYSTEM_MASK;
-	recording->is_stream = perf_data__is_pipe(session->data);
-	if (!recording->is_stream)
-		clock_walk(perf_data__fd(session->data), header->data_offset,
-			   header->data_offset + header->data_size, header->needs_swap,
-			   read_record, recording);
+	recording->facts.is_stream = perf_data__is_pipe(session->data);
+	if (!recording->facts.is_stream)
+		clock_walk__session(session, read_record, recording);
 	return recording;
 }
 
@@ -111,11 +114,26 @@ void clock_recording__delete(struct clock_recording *recording)
 	if (!recording)
 		return;
 
-	clock_sync__exit(&recording->carried_sync);
-	clock_model__exit(&recording->carried);
-	clock_model__exit(&recording->model);
+	clock_sync__delete(recording->carried_sync);
+	clock_model__delete(recording->carried);
+	clock_model__delete(recording->model);
 	clock_meta__exit(&recording->meta);
 	free(recording);
+}
+
+struct perf_session *clock_recording__session(struct clock_recording *recording)
+{
+	return recording->session;
+}
+
+const struct clock_meta *clock_recording__meta(struct clock_recording *recording)
+{
+	return &recording->meta;
+}
+
+const struct clock_recording_facts *clock_recording__facts(struct clock_recording *recording)
+{
+	return &recording->facts;
 }
 
 /* The mask of the clocks that any event has in its samples. */
@@ -149,7 +167,7 @@ static void queue_carried(struct clock_recording *recording, const struct perf_s
 		point.mask |= CLK_BIT(CLK_PERF);
 		point.value[CLK_PERF] = sample->time;
 	}
-	clock_sync__queue(&recording->carried_sync, &point);
+	clock_sync__queue(recording->carried_sync, &point);
 }
 
 void perf_session__observe_clocks(struct perf_session *session, union perf_event *event)
@@ -161,7 +179,7 @@ void perf_session__observe_clocks(struct perf_session *session, union perf_event
 		return;
 
 	if (event->header.type == PERF_RECORD_FINISHED_ROUND) {
-		clock_sync__flush(&recording->carried_sync, NULL);
+		clock_sync__flush(recording->carried_sync, NULL);
 	} else if (event->header.type >= PERF_RECORD_USER_TYPE_START) {
 		read_record(recording, event);
 	} else if (event->header.type == PERF_RECORD_SAMPLE && carried_mask(recording) &&
@@ -173,41 +191,40 @@ void perf_session__observe_clocks(struct perf_session *session, union perf_event
 	}
 }
 
-struct carried_pass {
+struct sample_pass {
 	struct perf_tool tool;
+	/* Takes the clocks that the samples carry, unless NULL. */
 	struct clock_recording *recording;
+	u64 first_time;
 };
 
-static int carried_pass__sample(const struct perf_tool *tool,
-				union perf_event *event __maybe_unused, struct perf_sample *sample,
-				struct evsel *evsel __maybe_unused,
-				struct machine *machine __maybe_unused)
+static int sample_pass__take(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+			     struct perf_sample *sample, struct evsel *evsel __maybe_unused,
+			     struct machine *machine __maybe_unused)
 {
-	struct clock_recording *recording =
-		container_of(tool, struct carried_pass, tool)->recording;
+	struct sample_pass *pass = container_of(tool, struct sample_pass, tool);
 
-	queue_carried(recording, sample);
-	return clock_sync__flush(&recording->carried_sync, NULL);
+	pass->first_time = pass->first_time ?: sample->time;
+	if (!pass->recording)
+		return 0;
+
+	queue_carried(pass->recording, sample);
+	return clock_sync__flush(pass->recording->carried_sync, NULL);
 }
 
-/* A second session deals with compression, directories and order. */
-void clock_recording__read_carried(struct clock_recording *recording)
+/*
+ * Go over the samples in a session of our own, which deals with compression,
+ * directories and order. Returns the time of the first, or 0.
+ */
+static u64 read_samples(struct clock_recording *recording, bool take_clocks)
 {
 	struct perf_data data = { .path = path_of(recording), .force = true };
-	struct carried_pass pass = { .recording = recording };
+	struct sample_pass pass = { .recording = take_clocks ? recording : NULL };
 	bool dumping = dump_trace;
 	struct perf_session *session;
 
-	clock_sync__flush(&recording->carried_sync, NULL);
-	if (recording->is_stream || recording->has_read_carried)
-		return;
-
-	recording->has_read_carried = true;
-	if (!carried_mask(recording))
-		return;
-
 	perf_tool__init(&pass.tool, /*ordered_events=*/true);
-	pass.tool.sample = carried_pass__sample;
+	pass.tool.sample = sample_pass__take;
 	pass.tool.no_warn = true;
 
 	dump_trace = false;
@@ -217,6 +234,18 @@ void clock_recording__read_carried(struct clock_recording *recording)
 		clock_session__close(session);
 	}
 	dump_trace = dumping;
+	return pass.first_time;
+}
+
+struct clock_model *clock_recording__carried(struct clock_recording *recording)
+{
+	clock_sync__flush(recording->carried_sync, NULL);
+	if (!recording->facts.is_stream && !recording->has_read_carried) {
+		recording->has_read_carried = true;
+		if (carried_mask(recording))
+			read_samples(recording, true);
+	}
+	return recording->carried;
 }
 
 enum clk clock_recording__time_clock(struct clock_recording *recording)
@@ -234,7 +263,7 @@ enum clk clock_recording__time_clock(struct clock_recording *recording)
 static void add_workload_clocks(struct clock_recording *recording)
 {
 	const struct clock_meta *meta = &recording->meta;
-	struct clock_model *model = &recording->model;
+	struct clock_model *model = recording->model;
 
 	if (!meta->workload_mono_ns && !meta->workload_boot_ns)
 		return;
@@ -244,18 +273,24 @@ static void add_workload_clocks(struct clock_recording *recording)
 	clock_model__add_offset(model, CLK_BOOTTIME, CLK_NS_BOOTTIME, meta->workload_boot_ns);
 }
 
-void clock_recording__prepare(struct clock_recording *recording)
+static u64 known_mask(struct clock_recording *recording)
+{
+	enum clk clk = clock_recording__time_clock(recording);
+
+	return carried_mask(recording) |
+	       (clk == CLK_NONE ? 0 : clock_model__reach(recording->model, clk));
+}
+
+/* Work out what follows from the records that have arrived. */
+static void prepare(struct clock_recording *recording)
 {
 	u64 wanted = recording->meta.wanted;
 
-	if (recording->is_prepared)
-		return;
 	recording->is_prepared = true;
-
 	add_workload_clocks(recording);
 	/* The header says nothing that sync points do not say better. */
 	if (!recording->meta.source[0] &&
-	    (recording->has_header_tracks || !recording->model.nr_tracks)) {
+	    (recording->has_header_tracks || !clock_model__next(recording->model, NULL))) {
 		recording->has_header_tracks = true;
 		clock_reference__from_header(recording);
 	}
@@ -264,23 +299,51 @@ void clock_recording__prepare(struct clock_recording *recording)
 	wanted |= (wanted & CLK_BIT(CLK_MONO) ? CLK_BIT(CLK_NS_MONO) : 0) |
 		  (wanted & CLK_BIT(CLK_MONO_RAW) ? CLK_BIT(CLK_NS_MONO_RAW) : 0) |
 		  (wanted & CLK_BIT(CLK_BOOTTIME) ? CLK_BIT(CLK_NS_BOOTTIME) : 0);
-	if (!recording->meta.source[0] && !recording->has_reference)
+	if (!recording->meta.source[0] && !recording->facts.has_reference)
 		wanted = carried_mask(recording);
-	recording->shown = clock_recording__known(recording) & (wanted ?: UINT64_MAX);
+	recording->shown = known_mask(recording) & (wanted ?: UINT64_MAX);
+}
+
+struct clock_model *clock_recording__model(struct clock_recording *recording)
+{
+	if (!recording->is_prepared)
+		prepare(recording);
+	return recording->model;
+}
+
+static struct clock_model *ask(struct clock_recording *recording)
+{
+	recording->facts.was_asked = true;
+	return clock_recording__model(recording);
+}
+
+struct clock_model *clock_recording__best_model(struct clock_recording *recording)
+{
+	struct clock_model *model = clock_recording__model(recording);
+
+	if (!recording->meta.source[0] &&
+	    clock_model__next(clock_recording__carried(recording), NULL))
+		return recording->carried;
+	return model;
+}
+
+unsigned int clock_recording__counter(struct clock_recording *recording)
+{
+	ask(recording);
+	if (!recording->meta.counter)
+		clock_recording__carried(recording);
+	return recording->meta.counter ?: clock_sync__stats(recording->carried_sync).counter;
 }
 
 u64 clock_recording__known(struct clock_recording *recording)
 {
-	enum clk clk = clock_recording__time_clock(recording);
-
-	clock_recording__prepare(recording);
-	return carried_mask(recording) |
-	       (clk == CLK_NONE ? 0 : clock_model__reach(&recording->model, clk));
+	ask(recording);
+	return known_mask(recording);
 }
 
 u64 clock_recording__shown(struct clock_recording *recording)
 {
-	clock_recording__prepare(recording);
+	ask(recording);
 	return recording->shown;
 }
 
@@ -295,14 +358,11 @@ void clock_recording__calendar(struct clock_recording *recording, struct clock_c
 	struct evlist *evlist = recording->session->evlist;
 	struct clock_time first, last;
 
-	clock_recording__prepare(recording);
-	calendar->zone = &recording->meta.zone;
-	if (!clock_model__extent(&recording->model, CLK_REALTIME, &calendar->first_ns,
-				 &calendar->last_ns)) {
-		clock_recording__read_carried(recording);
-		clock_model__extent(&recording->carried, CLK_REALTIME, &calendar->first_ns,
-				    &calendar->last_ns);
-	}
+	calendar->zone = clock_recording__zone(recording);
+	if (!clock_model__extent(ask(recording), CLK_REALTIME, &calendar->first_ns,
+				 &calendar->last_ns))
+		clock_model__extent(clock_recording__carried(recording), CLK_REALTIME,
+				    &calendar->first_ns, &calendar->last_ns);
 
 	/* One reference point says nothing of how long the recording ran. */
 	if (evlist && !recording->meta.source[0] &&
@@ -311,10 +371,46 @@ void clock_recording__calendar(struct clock_recording *recording, struct clock_c
 		calendar->first_ns = min(calendar->first_ns, first.value);
 		calendar->last_ns = max(calendar->last_ns, last.value);
 	} else if (calendar->first_ns <= calendar->last_ns &&
-		   (recording->is_stream || recording->has_reference) &&
+		   (recording->facts.is_stream || recording->facts.has_reference) &&
 		   !recording->meta.complete) {
 		calendar->last_ns += 86399 * (s64)NSEC_PER_SEC;
 	}
+}
+
+static bool was_switched(const struct perf_env *env)
+{
+	for (int i = 0; env->cmdline_argv && i < env->nr_cmdline; i++) {
+		if (strstarts(env->cmdline_argv[i], "--switch-output"))
+			return true;
+	}
+	return false;
+}
+
+bool clock_recording__extent(struct clock_recording *recording, s64 *first, s64 *last)
+{
+	const struct perf_session *session = recording->session;
+	enum clk clk = clock_recording__time_clock(recording);
+	u64 start = session->evlist->first_sample_time, end = session->evlist->last_sample_time;
+	u64 part = 0;
+
+	if (recording->meta.source[0] && clock_model__extent(ask(recording), clk, first, last) &&
+	    (!clock_recording__to_sample_time(recording, clk, *first, &start) ||
+	     !clock_recording__to_sample_time(recording, clk, *last, &end)))
+		return false;
+
+	/* Older recorders did not say where a file's part begins. */
+	if (!recording->meta.start_raw_ns && !recording->facts.is_stream &&
+	    was_switched(&session->header.env)) {
+		recording->first_time = recording->first_time ?: read_samples(recording, false);
+		part = recording->first_time;
+	} else if (recording->meta.start_raw_ns) {
+		clock_recording__to_sample_time(recording, CLK_MONO_RAW,
+						recording->meta.start_raw_ns, &part);
+	}
+
+	*first = max(start, min(part, end));
+	*last = end;
+	return *first > 0 && *first <= *last && *last <= CLOCK_TIME_MAX;
 }
 
 bool clock_recording__require(struct clock_recording *recording, enum clk clk)
@@ -351,14 +447,10 @@ enum clk clock_recording__find(struct clock_recording *recording, const char *na
 		return CLK_NONE;
 	}
 
-	clock_recording__prepare(recording);
-	if (tsc && recording->meta.counter != PERF_CLOCKS_COUNTER_X86_TSC) {
-		clock_recording__read_carried(recording);
-		if (recording->carried_sync.counter != PERF_CLOCKS_COUNTER_X86_TSC) {
-			pr_err("%s: it has no TSC values: the clocksource was another, or they were not recorded.\n",
-			       path_of(recording));
-			return CLK_NONE;
-		}
+	if (tsc && clock_recording__counter(recording) != PERF_CLOCKS_COUNTER_X86_TSC) {
+		pr_err("%s: it has no TSC values: the clocksource was another, or they were not recorded.\n",
+		       path_of(recording));
+		return CLK_NONE;
 	}
 	return clk;
 }
@@ -366,16 +458,15 @@ enum clk clock_recording__find(struct clock_recording *recording, const char *na
 void clock_recording__convert(struct clock_recording *recording, enum clk from, enum clk to,
 			      int cpu, struct clock_time time, struct clock_answer *answer)
 {
-	clock_recording__prepare(recording);
-	clock_model__convert(&recording->model, from, to, cpu, time, answer);
+	clock_model__convert(ask(recording), from, to, cpu, time, answer);
 
-	/* Samples beat a single reference point. */
-	if ((answer->status == CLOCK_UNKNOWN || recording->has_reference) &&
+	/* Clocks that samples carry fill the gaps, and are better than a reference point. */
+	if ((answer->status == CLOCK_UNKNOWN || recording->facts.has_reference) &&
 	    carried_mask(recording)) {
 		struct clock_answer carried;
 
-		clock_recording__read_carried(recording);
-		clock_model__convert(&recording->carried, from, to, cpu, time, &carried);
+		clock_model__convert(clock_recording__carried(recording), from, to, cpu, time,
+				     &carried);
 		if (carried.status != CLOCK_UNKNOWN)
 			*answer = carried;
 	}
@@ -502,8 +593,8 @@ void perf_session__settle_time(struct perf_session *session, struct perf_sample 
 	struct clock_recording *recording;
 	struct clock_time time;
 
-	/* An answer can take a pass over the samples, which must not ask in turn. */
-	if (clock_time__is_special(sample->time) || session->tool->sample == carried_pass__sample)
+	/* A conversion can call read_samples(), whose own session must not start another. */
+	if (clock_time__is_special(sample->time) || session->tool->sample == sample_pass__take)
 		return;
 
 	/* Reading ahead costs time, and a bound this small changes nothing. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tying clocks together in a file that has no sync points. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,42 +17,14 @@
 #include "../session.h"
 #include "../tsc.h"
 #include "record/host.h"
-#include "recording.h"
-#include "reference.h"
 #include "record/source.h"
-
-/* @next, if it is better and near, limits how far off @knot can be. */
-static void tighten(struct clock_knot *knot, const struct clock_knot *next, u32 drift_ppb)
-{
-	u64 error_ns = clock_distance(knot->at[AXIS_Y] - knot->at[AXIS_X],
-				      next->at[AXIS_Y] - next->at[AXIS_X]);
-
-	error_ns += clock_ppb_of(clock_distance(knot->at[AXIS_X], next->at[AXIS_X]), drift_ppb);
-	if (drift_ppb && knot->error_ns != KNOT_ERROR_UNKNOWN)
-		knot->error_ns = min_t(u64, knot->error_ns, error_ns + next->error_ns);
-}
+#include "recording-private.h"
 
 static int add_reference(struct clock_recording *recording, enum clk x, enum clk y,
 			 struct clock_knot knot)
 {
-	struct clock_track *track = clock_model__track(&recording->model, x, y, -1);
-	int err;
-
-	if (!track)
-		return -ENOMEM;
-
-	/* A counter has no rate of its own to go on with. */
-	if (x != CLK_COUNTER)
-		track->drift_ppb = REFERENCE_DRIFT_PPB;
-	knot.link = track->nr ? LINK_LINE : LINK_GAP;
-	knot.slack_ns = 1;
-	knot.wander_ppb = 2 * REFERENCE_DRIFT_PPB;
-
-	recording->has_reference = true;
-	err = clock_track__append(track, &knot);
-	if (!err && track->nr > 1)
-		tighten(&track->knots[track->nr - 2], &knot, track->drift_ppb);
-	return err;
+	recording->facts.has_reference = true;
+	return clock_model__add_reference(recording->model, x, y, knot);
 }
 
 static void add_clock_data(struct clock_recording *recording)
@@ -61,10 +34,10 @@ static void add_clock_data(struct clock_recording *recording)
 	u64 error_ns = recording->meta.clock_data_bound_ns ?: CLOCK_DATA_DELAY_NS;
 
 	if (!env->clock.enabled || clk == CLK_NONE || clk == CLK_REALTIME ||
-	    clock_model__find(&recording->model, clk, CLK_REALTIME, -1))
+	    clock_model__find(recording->model, clk, CLK_REALTIME, -1))
 		return;
 
-	recording->assumes_delay = !recording->meta.clock_data_bound_ns;
+	recording->facts.assumes_delay = !recording->meta.clock_data_bound_ns;
 	add_reference(recording, clk, CLK_REALTIME, (struct clock_knot) {
 		.at		= { env->clock.clockid_ns, env->clock.tod_ns },
 		.error_ns	= min_t(u64, error_ns, KNOT_ERROR_UNKNOWN),
@@ -86,10 +59,10 @@ static void add_time_conv(struct clock_recording *recording)
 
 	if (!tc.time_mult || conv->time_shift > 32 || !arch ||
 	    (event_contains(*conv, time_cycles) && !conv->cap_user_time_zero) ||
-	    clock_model__find(&recording->model, CLK_COUNTER, CLK_PERF, -1))
+	    clock_model__find(recording->model, CLK_COUNTER, CLK_PERF, -1))
 		return;
 
-	track = clock_model__track(&recording->model, CLK_COUNTER, CLK_PERF, -1);
+	track = clock_model__track(recording->model, CLK_COUNTER, CLK_PERF, -1);
 	if (!track)
 		return;
 
@@ -132,7 +105,7 @@ static const char *why_other_boot(struct clock_recording *recording)
 }
 
 /* Copy the last knot of each track of @live that starts from the perf clock. */
-static int add_present(struct clock_recording *recording, const struct clock_model *live)
+static int add_present(struct clock_recording *recording, struct clock_model *live)
 {
 	s64 mono_offset_ns = 0, boot_offset_ns = 0, asleep_ns;
 	int err = 0;
@@ -143,20 +116,19 @@ static int add_present(struct clock_recording *recording, const struct clock_mod
 	recording->meta.mono_offset_ns = mono_offset_ns;
 	recording->meta.boot_offset_ns = boot_offset_ns;
 
-	for (size_t i = 0; i < live->nr_tracks && !err; i++) {
-		const struct clock_track *track = live->tracks[i];
+	clock_model__for_each_track(live, track) {
+		enum clk x = clock_track__clock(track, AXIS_X), y = clock_track__clock(track, AXIS_Y);
+		size_t nr = clock_track__nr(track);
 		struct clock_knot knot;
 
-		if (!track->nr || track->clock[AXIS_X] == CLK_COUNTER ||
-		    clock_model__find(&recording->model, track->clock[AXIS_X], track->clock[AXIS_Y],
-				      -1))
+		if (err || !nr || x == CLK_COUNTER || clock_model__find(recording->model, x, y, -1))
 			continue;
 
-		knot = *clock_track__last(track);
+		knot = clock_track__knots(track)[nr - 1];
 		/* There is no telling whether the machine slept before or after the recording. */
-		if (asleep_ns > NSEC_PER_MSEC || track->cpu >= 0)
+		if (asleep_ns > NSEC_PER_MSEC || clock_track__cpu(track) >= 0)
 			knot.error_ns = KNOT_ERROR_UNKNOWN;
-		err = add_reference(recording, track->clock[AXIS_X], track->clock[AXIS_Y], knot);
+		err = add_reference(recording, x, y, knot);
 	}
 	return err;
 }
@@ -165,9 +137,9 @@ static const char *add_now(struct clock_recording *recording)
 {
 	struct clock_source_config config = { .period_ns = NSEC_PER_SEC };
 	const char *error = why_other_boot(recording);
-	struct clock_model live = { };
-	struct clock_sync sync = { .model = &live, .mask = CLK_SYSTEM_MASK };
 	struct clock_source *source;
+	struct clock_model *live;
+	struct clock_sync *sync;
 	int err;
 
 	if (error)
@@ -177,10 +149,12 @@ static const char *add_now(struct clock_recording *recording)
 	if (IS_ERR(source))
 		return "cannot read the perf clock; see kernel.perf_event_paranoid";
 
-	err = source->sample(source, &sync, false) ?: add_present(recording, &live);
+	live = clock_model__new();
+	sync = clock_sync__new(live, CLK_SYSTEM_MASK);
+	err = !sync || source->sample(source, sync, false) || add_present(recording, live);
 	source->close(source);
-	clock_sync__exit(&sync);
-	clock_model__exit(&live);
+	clock_sync__delete(sync);
+	clock_model__delete(live);
 	return err ? "cannot read the clocks" : NULL;
 }
 
@@ -221,9 +195,9 @@ static const char *add_trace_pair(struct clock_recording *recording, const char 
 	if (error)
 		return error;
 
-	if (!recording->has_user_pairs)
+	if (!recording->facts.has_user_pairs)
 		recording->meta.nr_pairs = 0;
-	recording->has_user_pairs = true;
+	recording->facts.has_user_pairs = true;
 	return clock_meta__add_pair(&recording->meta, &pair) ? "out of memory" : NULL;
 }
 
@@ -293,7 +267,7 @@ static const char *add_pair(struct clock_recording *recording, char *text)
 	if (clk[0] == clk[1])
 		return "it needs two different clocks";
 
-	/* As in the tracks that the header gives. */
+	/* Choose the axes as the header's tracks have them, so that the points join those. */
 	x = clk[1] == CLK_COUNTER || (clk[0] != CLK_COUNTER &&
 				      (clk[1] == CLK_PERF || clk[0] == CLK_REALTIME));
 	knot = (struct clock_knot) { .at = { value[x], value[!x] }, .error_ns = bound_ns };
@@ -302,13 +276,14 @@ static const char *add_pair(struct clock_recording *recording, char *text)
 	return NULL;
 }
 
-int clock_reference__from_user(struct clock_recording *recording, const char *text)
+int clock_recording__add_references(struct clock_recording *recording, const char *text)
 {
 	char *copy = strdup(text), *rest = copy, *one;
 	const char *error = copy ? NULL : "out of memory";
 
-	clock_recording__prepare(recording);
-	recording->has_user_pairs = false;
+	/* The header's point is the earliest, so it has to be added first. */
+	clock_recording__known(recording);
+	recording->facts.has_user_pairs = false;
 
 	while (!error && (one = strsep(&rest, ";")) != NULL) {
 		one = strim(one);
@@ -319,7 +294,7 @@ int clock_reference__from_user(struct clock_recording *recording, const char *te
 	}
 
 	recording->is_prepared = false;
-	if (!error && recording->has_user_pairs)
+	if (!error && recording->facts.has_user_pairs)
 		error = check_trace_pairs(recording);
 	if (error)
 		pr_err("--clock-ref %s: %s.\n", text, error);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
@@ -12,23 +14,86 @@
 #include "../evsel.h"
 #include "../sample.h"
 #include "../session.h"
+#include "../util.h"
 #include "attr.h"
 #include "recording.h"
 #include "rewrite.h"
 
-static bool goes_back(const struct clock_model *model, enum clk clk)
+int clock_rewrite__create(struct clock_rewrite *rewrite, struct perf_data *output, bool itrace)
 {
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		const struct clock_track *track = model->tracks[i];
+	struct stat st;
+	int fd;
 
-		for (size_t j = 1; track->clock[AXIS_Y] == clk && j < track->nr; j++) {
-			if (track->knots[j].at[AXIS_Y] < track->knots[j - 1].at[AXIS_Y] ||
-			    track->knots[j].causes &
-				    (PERF_CLOCKS_CAUSE_STEP | PERF_CLOCKS_CAUSE_LEAP))
+	rewrite->output = output;
+	if (!(rewrite->view.name || rewrite->view.reference || itrace) ||
+	    !strcmp(output->path, "-") ||
+	    (!stat(output->path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode)))
+		return perf_data__open(output);
+
+	if (asprintf(&rewrite->temp_path, "%s.XXXXXX", output->path) < 0)
+		return -ENOMEM;
+	fd = mkstemp(rewrite->temp_path);
+	if (fd < 0)
+		return -errno;
+	close(fd);
+	if (output->is_dir)
+		unlink(rewrite->temp_path);
+
+	rewrite->final_path = output->path;
+	output->path = rewrite->temp_path;
+	return perf_data__open(output);
+}
+
+int clock_rewrite__commit(struct clock_rewrite *rewrite, int err)
+{
+	const char *path = rewrite->final_path;
+	char old[PATH_MAX];
+	struct stat st;
+
+	if (!path)
+		return err;
+
+	/* Keep the last file, as perf_data__open() does. */
+	snprintf(old, sizeof(old), "%s.old", path);
+	if (err || !rewrite->is_finished) {
+		if (unlink(rewrite->temp_path))
+			rm_rf(rewrite->temp_path);
+	} else if ((!stat(path, &st) && st.st_size && (rm_rf_perf_data(old) || rename(path, old))) ||
+		   rename(rewrite->temp_path, path)) {
+		pr_err("Cannot replace %s: %m. The output is in %s.\n", path, rewrite->temp_path);
+		err = -1;
+	}
+	free(rewrite->temp_path);
+	return err;
+}
+
+/* A new file is private, but an empty one, or one that the shell made, has its own mode. */
+static int keep_private(struct perf_data *input, struct perf_data *output)
+{
+	struct stat from, to;
+
+	if (fstat(perf_data__fd(output), &to) || !S_ISREG(to.st_mode) || !(to.st_mode & 077) ||
+	    (!fstat(perf_data__fd(input), &from) && from.st_mode & S_IROTH) ||
+	    !fchmod(perf_data__fd(output), to.st_mode & 0700))
+		return 0;
+
+	pr_err("%s is open to more users than the input, and that cannot be changed: %m\n",
+	       output->path);
+	return -1;
+}
+
+/* A small step back may not show in the knots, so any step counts. */
+static bool may_go_back(struct clock_model *model, enum clk clk)
+{
+	clock_model__for_each_track(model, track) {
+		for (size_t i = 0; i < clock_track__nr(track); i++) {
+			if (clock_track__clock(track, AXIS_Y) == clk &&
+			    clock_track__knots(track)[i].causes &
+			    (PERF_CLOCKS_CAUSE_STEP | PERF_CLOCKS_CAUSE_LEAP | PERF_CLOCKS_CAUSE_SLIP))
 				return true;
 		}
 	}
-	return false;
+	return clock_model__goes_back(model, clk);
 }
 
 int clock_rewrite__open(struct clock_rewrite *rewrite, struct perf_session *session,
@@ -37,7 +102,8 @@ int clock_rewrite__open(struct clock_rewrite *rewrite, struct perf_session *sess
 	bool has_trace = perf_header__has_feat(&session->header, HEADER_AUXTRACE);
 
 	rewrite->writer = (struct clock_writer) { write, context, 0 };
-	if (clock_view__open(&rewrite->view, session, NULL))
+	if ((rewrite->output && keep_private(session->data, rewrite->output)) ||
+	    clock_view__open(&rewrite->view, session, NULL))
 		return -1;
 	if (!rewrite->view.name)
 		return 0;
@@ -56,7 +122,8 @@ int clock_rewrite__open(struct clock_rewrite *rewrite, struct perf_session *sess
 		return -1;
 	}
 
-	rewrite->goes_back = goes_back(&rewrite->view.recording->model, rewrite->view.clk);
+	rewrite->goes_back = may_go_back(clock_recording__model(rewrite->view.recording),
+					 rewrite->view.clk);
 	rewrite->copy = malloc(PERF_SAMPLE_MAX_SIZE);
 	return rewrite->copy ? 0 : -ENOMEM;
 }
@@ -77,20 +144,19 @@ static void set_clock(const struct clock_rewrite *rewrite, struct perf_event_att
 static int write_bound(struct clock_rewrite *rewrite, u64 bound_ns)
 {
 	s64 rewritten = rewrite->view.name ? rewrite->view.clk + 1 : 0;
-	struct clock_meta *written = &rewrite->written;
 	char text[96];
 
 	bound_ns = min_t(u64, bound_ns, CLOCK_TIME_MAX);
-	if (written->rewritten == rewritten && bound_ns <= (u64)written->rewritten_bound_ns)
+	if (rewrite->written_clock == rewritten && bound_ns <= (u64)rewrite->written_bound_ns)
 		return 0;
 
-	written->rewritten = rewritten;
-	written->rewritten_bound_ns = min_t(u64, bound_ns + bound_ns / 8, CLOCK_TIME_MAX);
+	rewrite->written_clock = rewritten;
+	rewrite->written_bound_ns = min_t(u64, bound_ns + bound_ns / 8, CLOCK_TIME_MAX);
 	return clock_format__write_text(&rewrite->writer, text,
 					scnprintf(text, sizeof(text),
 						  "rewritten=%" PRId64
 						  "\nrewritten_bound_ns=%" PRId64 "\n",
-						  written->rewritten, written->rewritten_bound_ns));
+						  rewritten, rewrite->written_bound_ns));
 }
 
 int clock_rewrite__keep_bound(struct clock_rewrite *rewrite, const struct perf_sample *sample)
@@ -102,14 +168,14 @@ int clock_rewrite__keep_bound(struct clock_rewrite *rewrite, const struct perf_s
 	return rewrite->view.name ? 0 : write_bound(rewrite, sample->time_bound);
 }
 
-/* Events that track a whole CPU run from the moment they are opened. */
+/* Side-band events of a whole CPU start when they are opened, before the first sync point. */
 static bool precedes_sync_points(struct clock_recording *recording, u64 time)
 {
 	enum clk clk = clock_recording__time_clock(recording);
 	s64 first_ns, last_ns;
 	u64 first;
 
-	return clock_model__extent(&recording->model, clk, &first_ns, &last_ns) &&
+	return clock_model__extent(clock_recording__model(recording), clk, &first_ns, &last_ns) &&
 	       clock_recording__to_sample_time(recording, clk, first_ns, &first) && time < first;
 }
 
@@ -226,10 +292,10 @@ int clock_rewrite__write(struct clock_rewrite *rewrite, union perf_event *event)
 			return 0;
 		break;
 	case PERF_RECORD_EVENT_UPDATE:
-		/* An earlier rewrite's claim must not stand after ours. */
+		/* This may name the clock of an earlier rewrite, so name ours again after it. */
 		if (event->event_update.type == PERF_EVENT_UPDATE__CLOCKS &&
-		    rewrite->view.recording->meta.rewritten)
-			rewrite->written.rewritten = 0;
+		    clock_recording__meta(rewrite->view.recording)->rewritten)
+			rewrite->written_clock = 0;
 		break;
 	case PERF_RECORD_AUXTRACE_ERROR:
 		if (event->auxtrace_error.fmt)
@@ -253,7 +319,7 @@ static void write_clock_data_bound(struct clock_rewrite *rewrite, u64 bound_ns)
 {
 	char text[64];
 
-	if (!rewrite->view.recording->meta.source[0])
+	if (!clock_recording__meta(rewrite->view.recording)->source[0])
 		clock_format__write_text(&rewrite->writer, text,
 					 scnprintf(text, sizeof(text),
 						   "clock_data_bound_ns=%" PRIu64 "\n",
@@ -268,6 +334,7 @@ void clock_rewrite__finish(struct clock_rewrite *rewrite)
 	struct clock_answer answer;
 	struct evsel *evsel;
 
+	rewrite->is_finished = true;
 	if (!view->name)
 		return;
 
@@ -323,8 +390,8 @@ u64 clock_rewrite__jitdump_time(struct perf_session *session, u64 mono_ns)
 		return time;
 
 	/* Only the order matters: code from before the recording was there from its start. */
-	value = mono_ns - recording->meta.workload_mono_ns;
-	if (!clock_model__extent(&recording->model, CLK_MONO, &first_ns, &last_ns))
+	value = mono_ns - clock_recording__meta(recording)->workload_mono_ns;
+	if (!clock_model__extent(clock_recording__model(recording), CLK_MONO, &first_ns, &last_ns))
 		return mono_ns;
 	return value <= last_ns ? 1 : CLOCK_TIME_MAX;
 }

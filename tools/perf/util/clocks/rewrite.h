@@ -7,10 +7,11 @@
 
 #include "view.h"
 
+struct perf_data;
 struct perf_sample;
 union perf_event;
 
-/* Set the options in @view and @decodes, and leave the rest zero. */
+/* Zero it, and let the options set @view and @decodes. */
 struct clock_rewrite {
 	struct clock_view view;
 	/* A hardware trace is replaced by its samples. */
@@ -18,15 +19,29 @@ struct clock_rewrite {
 
 	struct clock_writer writer;
 	union perf_event *copy;
-	/* What the output has been told. */
-	struct clock_meta written;
+	/* The clock, plus 1, and the bound that the output's last metadata gives. */
+	s64 written_clock, written_bound_ns;
 	u64 first_time, last_time;
 	/* Of the sample that is written next. */
 	u64 time_bound;
-	bool goes_back;
+	bool goes_back, is_finished;
+
+	struct perf_data *output;
+	/* While @output has the temporary name @temp_path, the name that it is to get. */
+	const char *final_path;
+	char *temp_path;
 };
 
-/* Each returns 0 or less, after a message. */
+/*
+ * In place of perf_data__open(@output). If the run may rewrite times, it can be
+ * refused at any record. The output then has a temporary name until
+ * clock_rewrite__commit(), so that a refusal leaves an existing file alone.
+ */
+int clock_rewrite__create(struct clock_rewrite *rewrite, struct perf_data *output, bool itrace);
+/* After @output is closed. Returns @err, the result of the run, or else its own error. */
+int clock_rewrite__commit(struct clock_rewrite *rewrite, int err);
+
+/* These return 0, or less after a message. */
 int clock_rewrite__open(struct clock_rewrite *rewrite, struct perf_session *session,
 			int (*write)(void *context, void *record, size_t size), void *context);
 /* Before a sample is written: a decoded one has a bound that its record cannot hold. */

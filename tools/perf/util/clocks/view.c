@@ -8,7 +8,6 @@
 #include "../sample.h"
 #include "../time-utils.h"
 #include "recording.h"
-#include "reference.h"
 #include "view.h"
 
 /* In the columns that scripts already parse, only a bound above this is shown. */
@@ -53,7 +52,7 @@ static int resolve(struct clock_view *view)
 {
 	view->is_pending = false;
 
-	if (view->reference && clock_reference__from_user(view->recording, view->reference))
+	if (view->reference && clock_recording__add_references(view->recording, view->reference))
 		return -1;
 
 	if (view->name) {
@@ -96,13 +95,13 @@ int clock_view__open(struct clock_view *view, struct perf_session *session, cons
 		*time_str = NULL;
 	}
 
-	/* Reading ahead costs time, so it waits for somebody to ask. */
+	/* Reading the file ahead costs time, so do it only if an option needs the clocks. */
 	if (!view->name && !view->reference && !view->time_str)
 		return 0;
 	if (!attach(view))
 		return -1;
 
-	view->is_pending = view->recording->is_stream;
+	view->is_pending = clock_recording__is_stream(view->recording);
 	return view->is_pending ? 0 : resolve(view);
 }
 
@@ -112,7 +111,7 @@ int clock_view__need_tod(struct clock_view *view)
 		return -1;
 
 	view->needs_tod = true;
-	view->is_pending = view->recording->is_stream;
+	view->is_pending = clock_recording__is_stream(view->recording);
 	return view->is_pending || clock_recording__require(view->recording, CLK_REALTIME) ? 0 : -1;
 }
 
@@ -128,14 +127,15 @@ void clock_view__close(struct clock_view *view)
 		pr_warning("These times can be off by up to %llu ns; 'perf script -F clocks' has the bound of each.\n",
 			   (unsigned long long)view->worst_bound_ns);
 
-	if (view->shows_reference || (view->worst_bound_ns && view->recording->has_reference))
+	if (view->shows_reference ||
+	    (view->worst_bound_ns && clock_recording__has_reference(view->recording)))
 		pr_warning("The bounds rest on a reference point: a step of the clock or a suspend would go unseen.\n");
 
 	free(view->windows.window);
 	view->windows.window = NULL;
 }
 
-/* Count what is printed, or not, for clock_view__close(). */
+/* Convert, and keep count of unknown times and the worst bound for clock_view__close(). */
 static bool convert(struct clock_view *view, const struct perf_sample *sample, enum clk clk,
 		    struct clock_time *time)
 {
@@ -167,7 +167,7 @@ int __clock_view__filter(struct clock_view *view, const struct perf_sample *samp
 	return 1;
 }
 
-/* @end_ns of a window, moved like @from_ns to @to_ns. Never 0, which means "open". */
+/* The sample time of @end_ns, given that @from_ns is @to_ns. Never 0, which means "open". */
 static u64 move_end(s64 end_ns, s64 from_ns, u64 to_ns)
 {
 	s64 offset_ns = clamp(end_ns, -CLOCK_TIME_MAX, CLOCK_TIME_MAX) - from_ns;
@@ -232,14 +232,14 @@ char *clock_view__time(struct clock_view *view, const struct perf_sample *sample
 		return buf;
 	}
 
-	/* Side-band records come before the first sample, which resolves a pipe. */
+	/* On a pipe, resolve() runs at the first sample, and side-band records come earlier. */
 	if (view->is_pending)
 		view->clk = clk__from_name(view->name, strlen(view->name));
 
 	if (view->clk != CLK_NONE && convert(view, sample, view->clk, &moved)) {
 		end = clock_text__seconds(end, moved.value + (time - sample->time),
 					  nanoseconds ? 9 : 6);
-		if (moved.bound > LOUD_BOUND_NS && !view->recording->has_reference)
+		if (moved.bound > LOUD_BOUND_NS && !clock_recording__has_reference(view->recording))
 			end = clock_text__bound(end, moved.bound);
 	} else {
 		*end++ = '?';
@@ -269,9 +269,9 @@ char *clock_view__tod(struct clock_view *view, const struct perf_sample *sample,
 	char *end = buf;
 
 	if (attach(view) && convert(view, sample, CLK_REALTIME, &time)) {
-		end = clock_text__date(end, &view->recording->meta.zone, time.value,
+		end = clock_text__date(end, clock_recording__zone(view->recording), time.value,
 				       nanoseconds ? 9 : 6);
-		if (time.bound > LOUD_BOUND_NS && !view->recording->has_reference)
+		if (time.bound > LOUD_BOUND_NS && !clock_recording__has_reference(view->recording))
 			end = clock_text__bound(end, time.bound);
 	} else {
 		*end++ = '?';
@@ -295,6 +295,6 @@ int clock_view__fprintf_clocks(struct clock_view *view, const struct perf_sample
 		*end++ = ' ';
 	}
 
-	view->shows_reference |= shown && view->recording->has_reference;
+	view->shows_reference |= shown && clock_recording__has_reference(view->recording);
 	return fwrite(line, 1, end - line, fp);
 }

@@ -12,7 +12,7 @@ struct perf_sample;
 struct perf_session;
 struct perf_time_interval;
 
-/* All zero is the view of stock perf. */
+/* Zero it, and let the options set the first two members. Without them it changes nothing. */
 struct clock_view {
 	/* Options. */
 	const char *name;

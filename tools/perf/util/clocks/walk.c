@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <linux/bitmap.h>
 #include <linux/kernel.h>
+#include <clocks/array.h>
 
 #include "../data.h"
 #include "../debug.h"
@@ -32,28 +33,19 @@ static struct {
 	struct stretch {
 		u64 start, end;
 	} *stretches;
-	size_t nr, allocated;
+	size_t nr;
 } last_walk;
 
 static void remember(u64 start, u64 end)
 {
-	if (last_walk.nr && last_walk.stretches[last_walk.nr - 1].end == start) {
-		last_walk.stretches[last_walk.nr - 1].end = end;
-		return;
-	}
+	struct stretch *last = last_walk.nr ? &last_walk.stretches[last_walk.nr - 1] : NULL;
 
-	if (last_walk.nr == last_walk.allocated) {
-		size_t allocated = 2 * last_walk.allocated + 64;
-		void *stretches = realloc(last_walk.stretches, allocated * sizeof(struct stretch));
-
-		if (!stretches) {
-			last_walk.is_valid = false;
-			return;
-		}
-		last_walk.stretches = stretches;
-		last_walk.allocated = allocated;
-	}
-	last_walk.stretches[last_walk.nr++] = (struct stretch) { start, end };
+	if (last && last->end == start)
+		last->end = end;
+	else if (array__push(last_walk.stretches, last_walk.nr))
+		last_walk.stretches[last_walk.nr - 1] = (struct stretch) { start, end };
+	else
+		last_walk.is_valid = false;
 }
 
 static u64 first_word(const void *record, bool swapped)
@@ -67,7 +59,7 @@ static u64 first_word(const void *record, bool swapped)
 static void hand_out(const void *record, const struct perf_event_header *header, bool swapped,
 		     clock_walk_fn fn, void *context)
 {
-	/* Two words of an event update, or five of a time conversion, have a byte order. */
+	/* Only these words are swapped: the rest is bytes, or little-endian in any file. */
 	size_t nr_words = header->type == PERF_RECORD_TIME_CONV ? 5 : 2;
 	union perf_event *event = calloc(1, header->size + sizeof(event->time_conv));
 
@@ -128,7 +120,8 @@ static u64 walk(int fd, struct stretch stretch, bool is_first, char *buffer, boo
 	return at;
 }
 
-u64 clock_walk(int fd, u64 start, u64 end, bool swapped, clock_walk_fn fn, void *context)
+/* Walk from @start to @end in @fd. Returns where the last whole record ends. */
+static u64 clock_walk(int fd, u64 start, u64 end, bool swapped, clock_walk_fn fn, void *context)
 {
 	char *buffer = malloc(BUFFER_SIZE);
 	struct stat st = { };
@@ -179,31 +172,66 @@ static void disown_tracepoints(struct evlist *evlist)
 	}
 }
 
+/* Clear the features from the first whose section is cut. Returns whether there is one. */
+static bool drop_cut_features(struct perf_header *header, int fd, u64 file_size)
+{
+	u64 at = header->feat_offset;
+	bool is_cut = false;
+	int feat;
+
+	for_each_set_bit(feat, header->adds_features, HEADER_FEAT_BITS) {
+		struct perf_file_section section = { };
+
+		is_cut |= pread(fd, &section, sizeof(section), at) != sizeof(section);
+		if (header->needs_swap)
+			mem_bswap_64(&section, sizeof(section));
+		is_cut |= section.offset > file_size || section.size > file_size - section.offset;
+		if (is_cut)
+			perf_header__clear_feat(header, feat);
+		at += sizeof(section);
+	}
+	return is_cut;
+}
+
 bool perf_session__salvage(struct perf_session *session)
 {
 	struct perf_header *header = &session->header;
 	int fd = perf_data__fd(session->data);
 	bool compressed = perf_header__has_feat(header, HEADER_COMPRESSED);
+	bool is_dir = perf_header__has_feat(header, HEADER_DIR_FORMAT);
 	u64 claimed = header->data_size, end;
 	struct stat st;
 
-	if (fstat(fd, &st) || !S_ISREG(st.st_mode) || (u64)st.st_size < header->data_offset ||
-	    (claimed && claimed <= st.st_size - header->data_offset) ||
-	    perf_header__has_feat(header, HEADER_DIR_FORMAT))
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode) ||
+	    (claimed && !drop_cut_features(header, fd, st.st_size) &&
+	     header->feat_offset <= (u64)st.st_size))
 		return false;
 
-	end = clock_walk(fd, header->data_offset, st.st_size, header->needs_swap, NULL, NULL);
-	if (end == header->data_offset)
-		return false;
-
-	header->data_size = end - header->data_offset;
-	bitmap_zero(header->adds_features, HEADER_FEAT_BITS);
-	disown_tracepoints(session->evlist);
+	/* What the reader cannot do without, in case those features are gone. */
+	if (is_dir)
+		session->data->dir.version = PERF_DIR_VERSION;
 	if (compressed) {
 		/* No ring buffer's worth of records is larger than this by default. */
 		header->env.comp_type = PERF_COMP_ZSTD;
 		header->env.comp_mmap_len = 64 * 1024 * 1024;
 	}
+
+	/* The formats of tracepoints are the first feature, so with any feature they are whole. */
+	if (claimed && !bitmap_empty(header->adds_features, HEADER_FEAT_BITS)) {
+		pr_warning("%s: the file is truncated. It has all its records, but part of its header is lost.\n",
+			   session->data->file.path);
+		return false;
+	}
+
+	end = claimed ? min_t(u64, header->feat_offset, st.st_size) : (u64)st.st_size;
+	end = clock_walk(fd, header->data_offset, end, header->needs_swap, NULL, NULL);
+	/* A file may have been finished with no data. Its features are there, then. */
+	if (!claimed && end == header->data_offset && !drop_cut_features(header, fd, st.st_size))
+		return false;
+
+	header->data_size = end - header->data_offset;
+	bitmap_zero(header->adds_features, HEADER_FEAT_BITS);
+	disown_tracepoints(session->evlist);
 
 	pr_warning("%s: %s. Using its first %llu bytes of records; build IDs, event names and tracepoint formats are lost.\n",
 		   session->data->file.path,

@@ -25,10 +25,16 @@ struct clock_writer {
 	u64 event_id;
 };
 
-/* @text is whole lines of metadata. */
+/* @text is whole lines of metadata. These return 0, or the error of @writer. */
 int clock_format__write_text(const struct clock_writer *writer, const char *text, size_t size);
 /* Write the knots that have changed since they were last written. */
-int clock_format__write_track(const struct clock_writer *writer, struct clock_track *track);
+int clock_format__write_model(const struct clock_writer *writer, struct clock_model *model);
+/*
+ * The next write goes to a new file, and repeats the knots. Its samples can be
+ * from before the last file ended, but not from before that one began. So older
+ * knots are dropped, unless @keep_all is set.
+ */
+void clock_format__start_file(struct clock_model *model, bool keep_all);
 
 enum clock_format_result {
 	CLOCK_FORMAT_OK,

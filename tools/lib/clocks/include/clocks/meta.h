@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <clocks/zone.h>
 
-/* The kernel's maxerror when nothing has synchronised the clock. */
+/* As a maximum error: none is known. The kernel shows this when nothing has set one. */
 #define NTP_NO_BOUND_NS		16000000000LL
 
 /* From @raw_ns on, realtime was at most @max_error_ns from UTC. */
@@ -25,6 +25,7 @@ struct clock_pair {
 
 #define CLOCK_META_STRING	72
 
+/* Plain data; all zero is empty. Each number and string is stored under its name. */
 struct clock_meta {
 	/* "kernel" or "stock"; empty in a file without sync points. */
 	char source[CLOCK_META_STRING];
@@ -42,13 +43,17 @@ struct clock_meta {
 	/* The workload's time namespace, less the recorder's. */
 	s64 workload_mono_ns, workload_boot_ns;
 	s64 nr_points, nr_lost_points, nr_missed_breaks;
+	/* The errors in @ntp allow for pending offsets and for daemons that give none. */
+	s64 ntp_vetted;
+	/* mono_raw when this file's part of the recording began. Older recorders leave it 0. */
+	s64 start_raw_ns;
 	/* The recorder finished the file. */
 	s64 complete;
-	/* perf inject --clock moved the times to this enum clk, plus 1, this well. */
+	/* 1 plus the enum clk that perf inject --clock moved the times to, and their bound. */
 	s64 rewritten, rewritten_bound_ns;
 	/* The bound of the HEADER_CLOCK_DATA that it wrote, or 0. */
 	s64 clock_data_bound_ns;
-	/* -k named this enum clk, plus 1, but a hardware trace kept the perf clock. */
+	/* 1 plus the enum clk of -k, if a hardware trace kept the samples on the perf clock. */
 	s64 output_clock;
 
 	struct clock_zone zone;
@@ -59,6 +64,7 @@ struct clock_meta {
 };
 
 void clock_meta__exit(struct clock_meta *meta);
+/* Each returns 0, -ENOMEM or -EINVAL. */
 int clock_meta__add_ntp(struct clock_meta *meta, const struct clock_ntp_state *state);
 int clock_meta__add_pair(struct clock_meta *meta, const struct clock_pair *pair);
 /* The most that realtime was off UTC at @raw_ns, or CLOCK_BOUND_UNKNOWN. */

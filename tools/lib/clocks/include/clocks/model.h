@@ -1,44 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The correlation engine: tracks in; a time on any clock, with a true error
- * bound, out. It knows nothing of perf sessions and uses only integers.
+ * libclocks answers "when was that on this clock, give or take how much?"
+ *
+ *	model = clock_model__new();
+ *	sync = clock_sync__new(model, CLK_SYSTEM_MASK);
+ *	clock_sync__add(sync, &point);			for each sync point
+ *	clock_model__convert(model, CLK_PERF, CLK_REALTIME, -1, time, &answer);
+ *
+ * A model is a set of tracks, each of which ties two clocks together. A
+ * conversion follows the shortest chain of tracks that has an answer.
+ *
+ * The bound of a span assumes that the rate stays in a band. Before the model
+ * answers, it checks each span against those around it. One that does not fit
+ * becomes a break with the cause PERF_CLOCKS_CAUSE_SLIP, and its bound grows to
+ * cover the difference.
+ *
+ * Even a conversion changes a model's caches, so use it from one thread at a time.
  */
 #ifndef __LIBCLOCKS_MODEL_H
 #define __LIBCLOCKS_MODEL_H
 
 #include <clocks/track.h>
 
-struct clock_route;
+/* How fast a bound grows with the distance from a reference point. */
+#define REFERENCE_DRIFT_PPB	1000000
 
-/* All zero is an empty model. */
-struct clock_model {
-	struct clock_track **tracks;
-	size_t nr_tracks;
-	/* For each clock, the mask of those that share a track with it. */
-	u64 neighbours[CLK_NR];
-	/* For each clock, the routes to it. */
-	struct clock_route *routes[CLK_NR];
-	/* For each clock, the line that last led straight to it, if any. */
-	struct {
-		enum clk from;
-		const struct clock_track_line *line;
-	} recent[CLK_NR];
-};
+struct clock_model;
 
-void clock_model__exit(struct clock_model *model);
-
-struct clock_track *clock_model__find(const struct clock_model *model, enum clk x, enum clk y,
-				      int cpu);
-/* Like clock_model__find(), but makes the track. NULL: out of memory. */
-struct clock_track *clock_model__track(struct clock_model *model, enum clk x, enum clk y, int cpu);
-/* Tie @y to @x as y = x + @offset_ns, for all time. */
-int clock_model__add_offset(struct clock_model *model, enum clk x, enum clk y, s64 offset_ns);
-
-/* The mask of the clocks that tracks lead to from @clk, and @clk itself. */
-u64 clock_model__reach(const struct clock_model *model, enum clk clk);
-
-void __clock_model__convert(struct clock_model *model, enum clk from, enum clk to, int cpu,
-			    struct clock_time time, struct clock_answer *answer);
+/* An empty model, or NULL if out of memory. */
+struct clock_model *clock_model__new(void);
+/* Takes NULL. */
+void clock_model__delete(struct clock_model *model);
 
 /**
  * clock_model__convert - what did clock @to show when @from showed @time?
@@ -52,26 +44,40 @@ void __clock_model__convert(struct clock_model *model, enum clk from, enum clk t
  * The truth is within the bound of one of the times in @answer. A question
  * that the tracks do not cover gets CLOCK_UNKNOWN, never a guess.
  */
-static inline void clock_model__convert(struct clock_model *model, enum clk from, enum clk to,
-					int cpu, struct clock_time time,
-					struct clock_answer *answer)
-{
-	const struct clock_track_line *line = model->recent[to].line;
+void clock_model__convert(struct clock_model *model, enum clk from, enum clk to, int cpu,
+			  struct clock_time time, struct clock_answer *answer);
 
-	if (line && model->recent[to].from == from && !time.bound &&
-	    clock_track_line__quick(line, time.value, answer->time)) {
-		answer->status = CLOCK_KNOWN;
-		answer->nr = 1;
-	} else {
-		__clock_model__convert(model, from, to, cpu, time, answer);
-	}
-}
-
-/* The same answer without any shortcut: what the shortcuts are tested against. */
-void clock_model__convert_slowly(struct clock_model *model, enum clk from, enum clk to, int cpu,
-				 struct clock_time time, struct clock_answer *answer);
-
+/* The mask of the clocks that tracks lead to from @clk, and @clk itself. */
+u64 clock_model__reach(const struct clock_model *model, enum clk clk);
 /* The least and the greatest value of @clk in any knot. False if there is none. */
 bool clock_model__extent(const struct clock_model *model, enum clk clk, s64 *first, s64 *last);
+/* Is there a knot at which @clk shows less than at the knot before? */
+bool clock_model__goes_back(const struct clock_model *model, enum clk clk);
+
+/* The track after @track, or with NULL the first. NULL at the end. */
+const struct clock_track *clock_model__next(struct clock_model *model,
+					    const struct clock_track *track);
+
+#define clock_model__for_each_track(model, track)					\
+	for (const struct clock_track *track = clock_model__next(model, NULL); track;	\
+	     track = clock_model__next(model, track))
+
+/* The track from @x to @y for @cpu, where -1 is all CPUs. NULL if there is none. */
+struct clock_track *clock_model__find(const struct clock_model *model, enum clk x, enum clk y,
+				      int cpu);
+/* Likewise, but make it if there is none. NULL: out of memory. */
+struct clock_track *clock_model__track(struct clock_model *model, enum clk x, enum clk y, int cpu);
+
+/* Tie @y to @x as y = x + @offset_ns, for all time. Returns 0 or -errno. */
+int clock_model__add_offset(struct clock_model *model, enum clk x, enum clk y, s64 offset_ns);
+
+/*
+ * Add a reference point: the readings and the error in @knot, with nothing known
+ * about breaks. Answers then assume that there were none, and that the clocks
+ * drift by less than REFERENCE_DRIFT_PPB. Add the points of two clocks in order
+ * of time. Returns 0 or -errno.
+ */
+int clock_model__add_reference(struct clock_model *model, enum clk x, enum clk y,
+			       struct clock_knot knot);
 
 #endif /* __LIBCLOCKS_MODEL_H */

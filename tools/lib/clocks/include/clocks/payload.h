@@ -8,7 +8,7 @@
 
 struct sync_point;
 
-/* In bytes. NULL stands for a payload without clocks. */
+/* The size of @payload in bytes. Here and below, NULL stands for one without clocks. */
 size_t clock_payload__size(const __u64 *payload);
 /* Write @payload to @out. Returns its size. */
 size_t clock_payload__copy(__u64 *out, const __u64 *payload);
@@ -24,7 +24,7 @@ static inline unsigned int clock_payload__flags(const __u64 *payload)
 {
 	unsigned int flags = payload ? PERF_CLOCKS_FLAGS(payload[0]) : 0;
 
-	/* UNAVAILABLE then only repeats it, and the counter is valid. */
+	/* The kernel sets UNAVAILABLE along with UNCONVERTED, though the counter is valid. */
 	return flags & PERF_CLOCKS_FLAG_UNCONVERTED ? flags & ~PERF_CLOCKS_FLAG_UNAVAILABLE : flags;
 }
 
@@ -32,7 +32,7 @@ static inline unsigned int clock_payload__flags(const __u64 *payload)
 bool clock_payload__get(const __u64 *payload, enum clk clk, s64 *value);
 /* How far the kernel's value of @clk, here or as the sample's time, can be off. */
 u64 clock_payload__bound(const __u64 *payload, enum clk clk);
-/* A payload that is no sync point gives an empty mask. */
+/* Use @payload as a sync point. @point gets an empty mask if its values are of no use. */
 void clock_payload__to_point(const __u64 *payload, int cpu, struct sync_point *point);
 void clock_payload__dump(const __u64 *payload, FILE *fp);
 

@@ -18,14 +18,13 @@ struct clock_summary {
 	/* Away from breaks. For CLK_COUNTER @drift is 0 and @hz is set. */
 	struct clock_rate drift;
 	u64 hz, bound_hz;
-	/* In nanoseconds, from @against: away from breaks, and anywhere. */
+	/* The widest bound of a conversion from @against: away from breaks, and anywhere. */
 	u64 worst_line_ns, worst_ns;
 	/* Spans about which nothing is known. */
 	size_t nr_gaps;
 };
 
-void clock_summary__of(const struct clock_model *model, enum clk clk,
-		       struct clock_summary *summary);
+void clock_summary__of(struct clock_model *model, enum clk clk, struct clock_summary *summary);
 
 struct clock_break {
 	/* It is somewhere from @before to @after, which are knots of @track. */
@@ -37,7 +36,10 @@ struct clock_break {
 	struct clock_rate rate;
 };
 
-/* List the breaks in order of their track, then of time. Returns how many, or -ENOMEM. */
-ssize_t clock_summary__breaks(const struct clock_model *model, struct clock_break **breaks);
+/*
+ * List the breaks in order of their track, then of time. Returns how many, or
+ * -ENOMEM. The caller frees *@breaks, which is valid until the model changes.
+ */
+ssize_t clock_summary__breaks(struct clock_model *model, struct clock_break **breaks);
 
 #endif /* __LIBCLOCKS_SUMMARY_H */

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sync points, from any source, become the tracks of a model. */
+/*
+ * A sync point is a reading of the system clocks at one instant. A struct
+ * clock_sync turns a stream of them, from any source, into the tracks of a model.
+ * It merges points that lie on one line, so memory grows with the number of
+ * breaks and not with time.
+ */
 #ifndef __LIBCLOCKS_SYNC_H
 #define __LIBCLOCKS_SYNC_H
 
@@ -42,36 +47,31 @@ struct sync_point {
 	u8 counter;
 };
 
-struct sync_lane;
-
-/* Set @model and @mask, and leave the rest zero. */
-struct clock_sync {
-	struct clock_model *model;
-	/* The clocks to make tracks for. */
-	u64 mask;
-
-	/* The enum perf_clocks_counter of the CLK_COUNTER track. */
-	u8 counter;
+struct clock_sync_stats {
 	u64 nr_points;
+	/* Breaks of which neither side was seen. */
 	u64 nr_missed_breaks;
-
-	struct sync_lane *lanes;
-	size_t nr_lanes;
-	u32 generation;
-	/* The last break that was seen from its near side. */
-	u32 ending_generation;
-	u8 ending_causes;
-
-	struct sync_point *queue;
-	size_t nr_queued, allocated;
+	/* The enum perf_clocks_counter that the CLK_COUNTER track is about, or 0. */
+	u8 counter;
 };
 
-void clock_sync__exit(struct clock_sync *sync);
+struct clock_sync;
 
-/* Points must come in order: a late one is left out. Returns 0 or -ENOMEM. */
+/* Make tracks in @model for the clocks of @mask. NULL: out of memory, or @model is NULL. */
+struct clock_sync *clock_sync__new(struct clock_model *model, u64 mask);
+/* Takes NULL, and leaves the model alone. */
+void clock_sync__delete(struct clock_sync *sync);
+
+struct clock_model *clock_sync__model(const struct clock_sync *sync);
+struct clock_sync_stats clock_sync__stats(const struct clock_sync *sync);
+
+/* Add @point. One that is older than the last is left out. Returns 0 or -ENOMEM. */
 int clock_sync__add(struct clock_sync *sync, const struct sync_point *point);
 
-/* For points from several CPUs: collect them, then add those up to @last (NULL: all). */
+/*
+ * Points from several CPUs arrive out of order. Queue them, then add those up to
+ * @last, or all if that is NULL. Each returns 0 or -ENOMEM.
+ */
 int clock_sync__queue(struct clock_sync *sync, const struct sync_point *point);
 int clock_sync__flush(struct clock_sync *sync, const struct sync_point *last);
 

@@ -3,9 +3,8 @@
 #ifndef __LIBCLOCKS_WIDE_H
 #define __LIBCLOCKS_WIDE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <linux/types.h>
+#include <linux/time64.h>
+#include <clocks/clock.h>
 
 struct wide {
 	u64 high, low;
@@ -74,6 +73,12 @@ static inline u64 mul_div_up(u64 a, u64 b, u64 c, u64 limit)
 	return quotient + (quotient * c != product.low);
 }
 
+/* @ppb billionths of @ns, rounded up. */
+static inline u64 clock_ppb_of(u64 ns, u32 ppb)
+{
+	return mul_div_up(ns, ppb, NSEC_PER_SEC, CLOCK_TIME_MAX / 2);
+}
+
 /* A ratio with 64 binary places: applying it takes no division. */
 struct ratio {
 	u64 whole, fraction;
@@ -86,7 +91,7 @@ static inline struct ratio ratio__of(u64 numerator, u64 denominator)
 	return (struct ratio) { numerator / denominator, wide__div(rest, denominator) };
 }
 
-/* To the nearest integer. @n must not exceed the denominator. */
+/* @n times @ratio, to the nearest integer. The caller makes sure that this fits. */
 static inline u64 ratio__apply(struct ratio ratio, u64 n)
 {
 	struct wide part = wide__mul(n, ratio.fraction);

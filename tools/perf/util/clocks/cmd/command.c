@@ -5,7 +5,6 @@
 #include "../../header.h"
 #include "../../session.h"
 #include "command.h"
-#include "../reference.h"
 
 int clock_input__open(struct clock_input *input)
 {
@@ -42,12 +41,11 @@ int clock_input__load(struct clock_input *input)
 
 	/* What came before a failure can still be trusted. */
 	input->tool.no_warn = true;
-	if (input->recording->is_stream && perf_session__process_events(input->session))
+	if (clock_recording__is_stream(input->recording) && perf_session__process_events(input->session))
 		pr_warning("%s: the stream is cut short or damaged.\n", input->data.path ?: "-");
 
-	clock_recording__prepare(input->recording);
 	if (input->view.reference)
-		return clock_reference__from_user(input->recording, input->view.reference);
+		return clock_recording__add_references(input->recording, input->view.reference);
 	return 0;
 }
 

@@ -12,7 +12,7 @@ int clocks__info(int argc, const char **argv);
 int clocks__convert(int argc, const char **argv);
 int clocks__merge(int argc, const char **argv);
 
-/* Set the options, and leave the rest zero. */
+/* Zero it, and let OPT_CLOCK_INPUT() set the options. */
 struct clock_input {
 	struct perf_data data;
 	struct clock_view view;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <linux/string.h>
 #include <subcmd/parse-options.h>
+#include <clocks/escape.h>
 #include <clocks/text.h>
 
 #include "../../debug.h"
@@ -146,7 +147,8 @@ static int find_clocks(struct conversion *conversion, const char *from, const ch
 	}
 
 	/* Two clocks can be tied to each other and not to the samples. */
-	if (!(clock_model__reach(&recording->model, conversion->from) & CLK_BIT(conversion->to)) &&
+	if (!(clock_model__reach(clock_recording__model(recording), conversion->from) &
+	      CLK_BIT(conversion->to)) &&
 	    (!clock_recording__require(recording, conversion->from) ||
 	     !clock_recording__require(recording, conversion->to)))
 		return -1;
@@ -194,15 +196,17 @@ int clocks__convert(int argc, const char **argv)
 		err = convert_lines(&conversion, stdin);
 	for (int i = 0; !err && i < argc; i++) {
 		const char *error = convert(&conversion, argv[i]);
+		char shown[MAX_LINE];
 
 		if (error) {
-			pr_err("'%s': %s.\n", argv[i], error);
+			escape__text(shown, sizeof(shown), argv[i]);
+			pr_err("'%s': %s.\n", shown, error);
 			err = -1;
 		}
 	}
 
 	if (!err) {
-		input.view.shows_reference = input.recording->has_reference;
+		input.view.shows_reference = clock_recording__has_reference(input.recording);
 		clock_view__close(&input.view);
 	}
 	clock_input__close(&input);

@@ -9,13 +9,14 @@
 #include <clocks/payload.h>
 #include <clocks/summary.h>
 #include <clocks/text.h>
+#include <clocks/wide.h>
 
 #include "../../debug.h"
 #include "../../evlist.h"
 #include "../../session.h"
-#include "command.h"
-#include "../reference.h"
 #include "../record/source.h"
+#include "command.h"
+#include "json.h"
 
 /* The text says how far off a rate may be from this much on. */
 #define ROUGH_RATE_PPB	1000
@@ -23,7 +24,7 @@
 struct info {
 	struct clock_recording *recording;
 	const struct clock_meta *meta;
-	const struct clock_model *model;
+	struct clock_model *model;
 	/* "kernel", "stock", "samples", "header" or "none". */
 	const char *source;
 	u64 mask;
@@ -35,7 +36,7 @@ struct info {
 	u64 utc_bound_ns;
 };
 
-/* Text that lasts for one statement. */
+/* Returned by value, so that a call can stand among the arguments of printf(). */
 struct text {
 	char text[CLOCK_TEXT_MAX];
 };
@@ -79,6 +80,11 @@ static struct text bound(u64 bound_ns, const char *unknown)
 	return out;
 }
 
+static const char *axis_name(const struct clock_track *track, enum clock_axis axis)
+{
+	return clk__name(clock_track__clock(track, axis));
+}
+
 static struct text causes(const struct clock_break *brk)
 {
 	struct text out;
@@ -91,10 +97,11 @@ static struct text causes(const struct clock_break *brk)
 static void summarise(const struct info *info, enum clk clk, struct clock_summary *summary)
 {
 	struct clock_recording *recording = info->recording;
-	struct evlist *evlist = recording->session->evlist;
+	struct evlist *evlist = clock_recording__session(recording)->evlist;
 
 	clock_summary__of(info->model, clk, summary);
-	if (!recording->has_reference || info->model != &recording->model ||
+	if (!clock_recording__has_reference(recording) ||
+	    info->model != clock_recording__model(recording) ||
 	    clk == clock_recording__time_clock(recording) || clk == CLK_COUNTER)
 		return;
 
@@ -110,28 +117,24 @@ static void summarise(const struct info *info, enum clk clk, struct clock_summar
 
 static int gather(struct info *info, struct clock_recording *recording)
 {
-	const struct clock_meta *meta = &recording->meta;
+	const struct clock_meta *meta = clock_recording__meta(recording);
 	struct clock_calendar calendar;
 	ssize_t nr_breaks;
 
 	*info = (struct info) {
 		.recording	= recording,
 		.meta		= meta,
-		.model		= &recording->model,
+		.model		= clock_recording__best_model(recording),
 		.source		= meta->source,
 		.mask		= clock_recording__known(recording),
 		.synchronised	= meta->nr_ntp,
 		.utc_bound_ns	= meta->nr_ntp ? 0 : CLOCK_BOUND_UNKNOWN,
 	};
 
-	if (!meta->source[0]) {
-		clock_recording__read_carried(recording);
-		info->source = recording->model.nr_tracks ? "header" : "none";
-		if (recording->carried.nr_tracks) {
-			info->model = &recording->carried;
-			info->source = "samples";
-		}
-	}
+	if (info->model != clock_recording__model(recording))
+		info->source = "samples";
+	else if (!meta->source[0])
+		info->source = clock_model__next(info->model, NULL) ? "header" : "none";
 
 	clock_recording__calendar(recording, &calendar);
 	info->has_span = clock_model__extent(info->model, CLK_REALTIME, &calendar.first_ns,
@@ -155,9 +158,12 @@ static void print_machine(const struct info *info)
 	const struct clock_meta *meta = info->meta;
 
 	printf("host:        %s, boot %s\n", meta->hostname, meta->boot_id);
-	printf("NTP:         %s", info->synchronised ? "synchronised" : "not synchronised");
+	printf("NTP:         %s", !meta->nr_ntp ? "not recorded" :
+	       info->synchronised ? "synchronised" : "not synchronised");
 	if (info->utc_bound_ns != CLOCK_BOUND_UNKNOWN)
 		printf(", within %s s of UTC", seconds(info->utc_bound_ns).text);
+	else if (info->synchronised)
+		printf(", but its daemon reports no error bound");
 	putchar('\n');
 
 	if (meta->mono_offset_ns || meta->boot_offset_ns)
@@ -170,6 +176,7 @@ static void print_machine(const struct info *info)
 
 static void print_source(const struct info *info)
 {
+	const struct clock_recording_facts *facts = clock_recording__facts(info->recording);
 	const struct clock_meta *meta = info->meta;
 
 	printf("source:      %s", info->source);
@@ -181,18 +188,18 @@ static void print_source(const struct info *info)
 	if (!strcmp(info->source, "stock"))
 		printf("assumes:     no slew above %d ppm comes and goes between two points\n",
 		       STOCK_SLEW_PPB / 1000);
-	if (info->recording->has_reference)
+	if (clock_recording__has_reference(info->recording))
 		printf("assumes:     no step, no suspend, and drift below %d ppm\n",
 		       REFERENCE_DRIFT_PPB / 1000);
-	if (info->recording->assumes_delay)
+	if (facts->assumes_delay)
 		printf("assumes:     the recorder read the header's two clocks within %d ms\n",
 		       CLOCK_DATA_DELAY_NS / 1000000);
 	if (!strcmp(info->source, "none"))
 		puts("hint:        record with 'perf record --clocks', or give --clock-ref");
 
-	if (meta->nr_lost_points || meta->nr_missed_breaks || info->recording->nr_damaged)
+	if (meta->nr_lost_points || meta->nr_missed_breaks || facts->nr_damaged)
 		printf("lost:        %" PRId64 " points, %" PRId64 " breaks, %u damaged records\n",
-		       meta->nr_lost_points, meta->nr_missed_breaks, info->recording->nr_damaged);
+		       meta->nr_lost_points, meta->nr_missed_breaks, facts->nr_damaged);
 	if (meta->source[0] && !meta->complete)
 		puts("incomplete:  the last sync points are missing: the last times are unknown");
 }
@@ -234,8 +241,7 @@ static void print_text(const struct info *info)
 		summarise(info, clk, &summary);
 		if (summary.hz)
 			scnprintf(rate, sizeof(rate), "%" PRIu64 " Hz (%s)", summary.hz,
-				  clock_counter__name(info->meta->counter ?:
-						      info->recording->carried_sync.counter));
+				  clock_counter__name(clock_recording__counter(info->recording)));
 		else if (summary.against != CLK_NONE)
 			scnprintf(rate, sizeof(rate), "%s%s ppm against %s",
 				  summary.drift.ppb < 0 ? "" : "+", ppm(summary.drift.ppb).text,
@@ -250,9 +256,9 @@ static void print_text(const struct info *info)
 	printf("\n%zu break%s\n", info->nr_breaks, info->nr_breaks == 1 ? "" : "s");
 	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks;
 	     brk++) {
-		printf("  %s=%s  %-12s %s", clk__name(brk->track->clock[AXIS_X]),
+		printf("  %s=%s  %-12s %s", axis_name(brk->track, AXIS_X),
 		       seconds(brk->after->at[AXIS_X]).text, causes(brk).text,
-		       clk__name(brk->track->clock[AXIS_Y]));
+		       axis_name(brk->track, AXIS_Y));
 		if (brk->after->causes != PERF_CLOCKS_CAUSE_FREQUENCY)
 			printf(" %s%s~%s\n", brk->step.value < 0 ? "" : "+",
 			       seconds(brk->step.value).text, bound(brk->step.bound, "?").text);
@@ -264,74 +270,99 @@ static void print_text(const struct info *info)
 	}
 }
 
-static void print_json_lists(const struct info *info)
+static void print_json_clock(struct clock_json *json, const struct info *info, enum clk clk)
 {
-	const char *separator = "";
+	struct clock_summary summary;
 
-	printf("  \"clocks\": [");
-	for_each_clk(clk, info->mask) {
-		struct clock_summary summary;
-
-		summarise(info, clk, &summary);
-		printf("%s\n    {\"name\": \"%s\", \"worst_bound_ns\": %s", separator,
-		       clk__name(clk), bound(summary.worst_line_ns, "null").text);
-		printf(", \"worst_bound_at_breaks_ns\": %s, \"gaps\": %zu",
-		       bound(summary.worst_ns, "null").text, summary.nr_gaps);
-		if (summary.hz)
-			printf(", \"hz\": %" PRIu64 ", \"bound_hz\": %s", summary.hz,
-			       bound(summary.bound_hz, "null").text);
-		else if (summary.against != CLK_NONE)
-			printf(", \"drift_ppm\": %s, \"against\": \"%s\", \"drift_bound_ppm\": %s",
-			       ppm(summary.drift.ppb).text, clk__name(summary.against),
-			       ppm_bound(summary.drift.bound_ppb, "null").text);
-		putchar('}');
-		separator = ",";
+	summarise(info, clk, &summary);
+	clock_json__open(json, NULL, '{');
+	clock_json__string(json, "name", clk__name(clk));
+	clock_json__word(json, "worst_bound_ns", bound(summary.worst_line_ns, "null").text);
+	clock_json__word(json, "worst_bound_at_breaks_ns", bound(summary.worst_ns, "null").text);
+	clock_json__integer(json, "gaps", summary.nr_gaps);
+	if (summary.hz) {
+		clock_json__integer(json, "hz", summary.hz);
+		clock_json__word(json, "bound_hz", bound(summary.bound_hz, "null").text);
+	} else if (summary.against != CLK_NONE) {
+		clock_json__word(json, "drift_ppm", ppm(summary.drift.ppb).text);
+		clock_json__string(json, "against", clk__name(summary.against));
+		clock_json__word(json, "drift_bound_ppm",
+				 ppm_bound(summary.drift.bound_ppb, "null").text);
 	}
+	clock_json__close(json, '}');
+}
 
-	printf("\n  ],\n  \"breaks\": [");
-	for (const struct clock_break *brk = info->breaks; brk < info->breaks + info->nr_breaks;
-	     brk++)
-		printf("%s\n    {\"cause\": \"%s\", \"clock\": \"%s\", \"step_ns\": %" PRId64
-		       ", \"at_clock\": \"%s\", \"from_ns\": %" PRId64 ", \"to_ns\": %" PRId64
-		       ", \"step_bound_ns\": %s, \"rate_change_ppm\": %s, \"rate_change_bound_ppm\": %s}",
-		       brk == info->breaks ? "" : ",", causes(brk).text,
-		       clk__name(brk->track->clock[AXIS_Y]), brk->step.value,
-		       clk__name(brk->track->clock[AXIS_X]), brk->before->at[AXIS_X],
-		       brk->after->at[AXIS_X], bound(brk->step.bound, "null").text,
-		       brk->has_rate ? ppm(brk->rate.ppb).text : "null",
-		       brk->has_rate ? ppm_bound(brk->rate.bound_ppb, "null").text : "null");
-	printf("\n  ]\n");
+static void print_json_break(struct clock_json *json, const struct clock_break *brk)
+{
+	clock_json__open(json, NULL, '{');
+	clock_json__string(json, "cause", causes(brk).text);
+	clock_json__string(json, "clock", axis_name(brk->track, AXIS_Y));
+	clock_json__integer(json, "step_ns", brk->step.value);
+	clock_json__string(json, "at_clock", axis_name(brk->track, AXIS_X));
+	clock_json__integer(json, "from_ns", brk->before->at[AXIS_X]);
+	clock_json__integer(json, "to_ns", brk->after->at[AXIS_X]);
+	clock_json__word(json, "step_bound_ns", bound(brk->step.bound, "null").text);
+	clock_json__word(json, "rate_change_ppm", brk->has_rate ? ppm(brk->rate.ppb).text : "null");
+	clock_json__word(json, "rate_change_bound_ppm",
+			 brk->has_rate ? ppm_bound(brk->rate.bound_ppb, "null").text : "null");
+	clock_json__close(json, '}');
+}
+
+static void print_json_machine(struct clock_json *json, const struct info *info)
+{
+	const struct clock_meta *meta = info->meta;
+
+	clock_json__string(json, "hostname", meta->hostname);
+	clock_json__string(json, "boot_id", meta->boot_id);
+	clock_json__word(json, "complete", meta->complete ? "true" : "false");
+	clock_json__integer(json, "period_ns", meta->period_ns);
+	clock_json__integer(json, "sync_points", meta->nr_points);
+
+	clock_json__open(json, "lost", '{');
+	clock_json__integer(json, "sync_points", meta->nr_lost_points);
+	clock_json__integer(json, "breaks", meta->nr_missed_breaks);
+	clock_json__integer(json, "damaged_records",
+			    clock_recording__facts(info->recording)->nr_damaged);
+	clock_json__close(json, '}');
+
+	clock_json__open(json, "ntp", '{');
+	clock_json__word(json, "synchronised", info->synchronised ? "true" : "false");
+	clock_json__word(json, "max_error_ns", bound(info->utc_bound_ns, "null").text);
+	clock_json__close(json, '}');
+
+	clock_json__open(json, "time_namespace", '{');
+	clock_json__integer(json, "mono_ns", meta->mono_offset_ns);
+	clock_json__integer(json, "boottime_ns", meta->boot_offset_ns);
+	clock_json__integer(json, "workload_mono_ns", meta->workload_mono_ns);
+	clock_json__integer(json, "workload_boottime_ns", meta->workload_boot_ns);
+	clock_json__close(json, '}');
 }
 
 static void print_json(const struct info *info)
 {
-	const struct clock_meta *meta = info->meta;
+	struct clock_json json = { };
 
-	printf("{\n  \"source\": \"%s\",\n  \"sample_time\": \"%s\",\n", info->source,
-	       clk__name(clock_recording__time_clock(info->recording)));
-	if (info->has_span)
-		printf("  \"start\": \"%s\",\n  \"end\": \"%s\",\n", info->start, info->end);
-
-	if (meta->source[0]) {
-		printf("  \"hostname\": \"%s\",\n  \"boot_id\": \"%s\",\n  \"complete\": %s,\n",
-		       meta->hostname, meta->boot_id, meta->complete ? "true" : "false");
-		printf("  \"period_ns\": %" PRId64 ",\n  \"sync_points\": %" PRId64 ",\n",
-		       meta->period_ns, meta->nr_points);
-		printf("  \"lost\": {\"sync_points\": %" PRId64 ", \"breaks\": %" PRId64,
-		       meta->nr_lost_points, meta->nr_missed_breaks);
-		printf(", \"damaged_records\": %u},\n", info->recording->nr_damaged);
-		printf("  \"ntp\": {\"synchronised\": %s, \"max_error_ns\": %s},\n",
-		       info->synchronised ? "true" : "false",
-		       bound(info->utc_bound_ns, "null").text);
-		printf("  \"time_namespace\": {\"mono_ns\": %" PRId64 ", \"boottime_ns\": %" PRId64
-		       ", \"workload_mono_ns\": %" PRId64 ", \"workload_boottime_ns\": %" PRId64
-		       "},\n",
-		       meta->mono_offset_ns, meta->boot_offset_ns, meta->workload_mono_ns,
-		       meta->workload_boot_ns);
+	clock_json__open(&json, NULL, '{');
+	clock_json__string(&json, "source", info->source);
+	clock_json__string(&json, "sample_time",
+			   clk__name(clock_recording__time_clock(info->recording)));
+	if (info->has_span) {
+		clock_json__string(&json, "start", info->start);
+		clock_json__string(&json, "end", info->end);
 	}
+	if (info->meta->source[0])
+		print_json_machine(&json, info);
 
-	print_json_lists(info);
-	puts("}");
+	clock_json__open(&json, "clocks", '[');
+	for_each_clk(clk, info->mask)
+		print_json_clock(&json, info, clk);
+	clock_json__close(&json, ']');
+
+	clock_json__open(&json, "breaks", '[');
+	for (size_t i = 0; i < info->nr_breaks; i++)
+		print_json_break(&json, &info->breaks[i]);
+	clock_json__close(&json, ']');
+	clock_json__close(&json, '}');
 }
 
 /* What is left of the sync points after merging, and how each is tied to the one before. */
@@ -339,22 +370,20 @@ static void print_points(const struct info *info)
 {
 	static const char * const links[LINK_NR] = { "gap", "line", "step", "rise", "asleep" };
 
-	for (size_t i = 0; i < info->model->nr_tracks; i++) {
-		const struct clock_track *track = info->model->tracks[i];
-
-		for (const struct clock_knot *knot = track->knots; knot < track->knots + track->nr;
-		     knot++) {
+	clock_model__for_each_track(info->model, track) {
+		for (size_t i = 0; i < clock_track__nr(track); i++) {
+			const struct clock_knot *knot = &clock_track__knots(track)[i];
 			u64 error_ns = clock_knot__bound(knot);
 
 			for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
 				struct clock_time time = { knot->at[axis], axis ? error_ns : 0 };
 				char text[CLOCK_TEXT_MAX];
 
-				*clock_text__time(text, track->clock[axis], time) = '\0';
-				printf("%s=%s ", clk__name(track->clock[axis]), text);
+				*clock_text__time(text, clock_track__clock(track, axis), time) = '\0';
+				printf("%s=%s ", axis_name(track, axis), text);
 			}
-			if (track->cpu >= 0)
-				printf("[%03d] ", track->cpu);
+			if (clock_track__cpu(track) >= 0)
+				printf("[%03d] ", clock_track__cpu(track));
 			puts(links[knot->link]);
 		}
 	}

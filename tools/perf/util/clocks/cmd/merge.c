@@ -13,6 +13,7 @@
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
 #include <clocks/array.h>
+#include <clocks/escape.h>
 #include <clocks/text.h>
 
 #include "../../addr_location.h"
@@ -53,7 +54,8 @@ struct merge {
 struct merge_input {
 	struct clock_input input;
 	struct merge *merge;
-	const char *label;
+	/* The path, safe to print. */
+	char label[256];
 	u64 nr_unknown;
 };
 
@@ -62,7 +64,7 @@ static bool is_guest(const struct merge_input *one)
 	return one->merge->by_counter && one != one->merge->inputs;
 }
 
-/* What @sample's own machine cannot see: how far its clock is from the others'. */
+/* How far the machine's realtime was from UTC at @sample, if that matters here. */
 static u64 distance_from_utc(const struct merge_input *one, const struct perf_sample *sample)
 {
 	struct clock_recording *recording = one->input.recording;
@@ -72,7 +74,7 @@ static u64 distance_from_utc(const struct merge_input *one, const struct perf_sa
 		return 0;
 	if (!clock_recording__sample(recording, sample, CLK_MONO_RAW, &raw))
 		return CLOCK_BOUND_UNKNOWN;
-	return clock_meta__utc_bound(&recording->meta, raw.value);
+	return clock_meta__utc_bound(clock_recording__meta(recording), raw.value);
 }
 
 static bool time_of(const struct merge_input *one, const struct perf_sample *sample,
@@ -108,17 +110,6 @@ static int check(struct merge_input *one)
 	return is_guest(one) || clock_recording__require(recording, merge->clk) ? 0 : -1;
 }
 
-static int add_line(struct merge *merge, s64 time)
-{
-	struct merge_line *lines = array__grow(merge->lines, merge->nr_lines, sizeof(*lines));
-
-	if (!lines)
-		return -ENOMEM;
-	merge->lines = lines;
-	merge->lines[merge->nr_lines++] = (struct merge_line) { time, ftello(merge->text) };
-	return 0;
-}
-
 static void print_what(FILE *fp, struct perf_sample *sample, struct evsel *evsel,
 		       struct machine *machine)
 {
@@ -149,7 +140,11 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event 
 	struct merge_input *one = container_of(tool, struct merge_input, input.tool);
 	struct merge *merge = one->merge;
 	char text[CLOCK_TEXT_MAX] = "?";
+	struct merge_line *line = array__push(merge->lines, merge->nr_lines);
 	struct clock_time time;
+
+	if (!line)
+		return -ENOMEM;
 
 	if (time_of(one, sample, &time)) {
 		*clock_text__time(text, merge->clk, time) = '\0';
@@ -157,9 +152,8 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event 
 		time.value = NO_TIME;
 		one->nr_unknown++;
 	}
-	if (add_line(merge, time.value))
-		return -ENOMEM;
 
+	*line = (struct merge_line) { time.value, ftello(merge->text) };
 	fprintf(merge->text, "%-30s %-*s", text, merge->label_width, one->label);
 	print_what(merge->text, sample, evsel, machine);
 	fputc('\0', merge->text);
@@ -189,11 +183,12 @@ static bool same_boot(const struct clock_meta *a, const struct clock_meta *b)
 
 static int compare_boots(struct merge *merge)
 {
-	const struct clock_meta *first = &merge->inputs->input.recording->meta;
+	const struct clock_meta *first = clock_recording__meta(merge->inputs->input.recording);
 	bool global = merge->clk == CLK_REALTIME || merge->clk == CLK_TAI || merge->clk >= CLK_PTP;
 
 	for (int i = 1; i < merge->nr_inputs; i++) {
-		const struct clock_meta *meta = &merge->inputs[i].input.recording->meta;
+		const struct clock_meta *meta =
+			clock_recording__meta(merge->inputs[i].input.recording);
 
 		merge->several_boots |= !same_boot(first, meta);
 		if (global || merge->by_counter ||
@@ -211,9 +206,9 @@ static int compare_boots(struct merge *merge)
 
 static void warn_of(const struct merge_input *one)
 {
-	const struct clock_meta *meta = &one->input.recording->meta;
+	const struct clock_meta *meta = clock_recording__meta(one->input.recording);
 	const struct merge *merge = one->merge;
-	bool synchronised = meta->nr_ntp;
+	bool synchronised = true, bounded = true;
 
 	if (one->nr_unknown)
 		pr_warning("%s: %" PRIu64 " samples have no time on %s; they come last.\n",
@@ -227,12 +222,19 @@ static void warn_of(const struct merge_input *one)
 		return;
 	}
 
-	for (size_t i = 0; i < meta->nr_ntp; i++)
+	for (size_t i = 0; i < meta->nr_ntp; i++) {
 		synchronised &= !!meta->ntp[i].synchronised;
-	if (!synchronised)
-		pr_warning("%s: host %s was not synchronised%s. Where a bound is '?', the order between hosts may be wrong.\n",
-			   one->label, meta->hostname[0] ? meta->hostname : "?",
-			   meta->nr_ntp > 1 ? " all the time" : "");
+		bounded &= clock_meta__utc_bound(meta, meta->ntp[i].raw_ns) != CLOCK_BOUND_UNKNOWN;
+	}
+	if (meta->nr_ntp && synchronised && bounded)
+		return;
+
+	pr_warning("%s: host %s %s%s. Where a bound is '?', the order between hosts may be wrong.\n",
+		   one->label, meta->hostname[0] ? meta->hostname : "?",
+		   !meta->nr_ntp ? "has no record of its NTP state; use 'perf record --clocks'" :
+		   !synchronised ? "was not synchronised" :
+		   "has a time daemon that reports no error bound; chrony and ntpd report one",
+		   !synchronised && meta->nr_ntp > 1 ? " all the time" : "");
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -260,8 +262,13 @@ static int print_lines(struct merge *merge)
 	}
 
 	qsort(merge->lines, merge->nr_lines, sizeof(*merge->lines), compare_lines);
-	for (size_t i = 0; i < merge->nr_lines; i++)
-		puts(text + merge->lines[i].offset);
+	for (size_t i = 0; i < merge->nr_lines; i++) {
+		const char *line = text + merge->lines[i].offset;
+
+		/* The names of threads and symbols, and tracepoints' fields, are anybody's text. */
+		escape__print_text(stdout, line, strlen(line));
+		putchar('\n');
+	}
 
 	munmap(text, size);
 	return 0;
@@ -275,7 +282,7 @@ static int merge_inputs(struct merge *merge)
 	for (one = merge->inputs; one < end && !err; one++) {
 		err = open_input(one);
 		/* The boots must be known before the first sample gets its bound. */
-		if (!err && one->input.recording->is_stream) {
+		if (!err && clock_recording__is_stream(one->input.recording)) {
 			pr_err("%s is in pipe format. Make it a file first: perf inject -i %s -o FILE\n",
 			       one->label, one->label);
 			err = -1;
@@ -347,8 +354,8 @@ int clocks__merge(int argc, const char **argv)
 			struct merge_input *one = &merge.inputs[merge.nr_inputs];
 
 			one->merge = &merge;
-			one->label = argv[merge.nr_inputs];
-			one->input.data.path = one->label;
+			one->input.data.path = argv[merge.nr_inputs];
+			escape__text(one->label, sizeof(one->label), one->input.data.path);
 			one->input.data.force = force;
 			merge.label_width = max_t(int, merge.label_width, strlen(one->label));
 		}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/zalloc.h>
+#include <clocks/escape.h>
 #include <clocks/text.h>
 
 #include "../../debug.h"
@@ -58,7 +59,8 @@ static void show(const struct clock_order *order, struct evsel *evsel,
 	else
 		printf("thread %d: ", sample->tid);
 	*clock_text__seconds(time, last_time, 9) = '\0';
-	printf("%s goes back by %" PRIu64 " ns after %s\n", evsel__name(evsel), back_ns, time);
+	escape__print_text(stdout, evsel__name(evsel), strlen(evsel__name(evsel)));
+	printf(" goes back by %" PRIu64 " ns after %s\n", back_ns, time);
 }
 
 /* @held_ns: how far the sample would have gone back, had it not been held. */

@@ -26,15 +26,19 @@ static const struct {
 /* The name of the clock that -k left to the reader, or NULL. */
 static const char *output_clock(struct perf_session *session)
 {
-	const struct clock_recording *recording = perf_session__clocks(session);
-	s64 number = recording && !recording->meta.rewritten ? recording->meta.output_clock : 0;
+	struct clock_recording *recording = perf_session__clocks(session);
+	const struct clock_meta *meta = recording ? clock_recording__meta(recording) : NULL;
+	s64 number = meta && !meta->rewritten ? meta->output_clock : 0;
 
 	return number > 0 && number <= CLK_NR_SYSTEM ? clk__name(number - 1) : NULL;
 }
 
 void clock_trace__default_clock(struct perf_session *session, struct clock_view *view)
 {
-	/* A name that is not the user's text is from the file that perf report had before. */
+	/*
+	 * perf report can switch to another file. Forget a default from the last one,
+	 * which is the very string of clk__name() and not the user's argument.
+	 */
 	if (view->name && view->name == clk__name(clk__from_name(view->name, strlen(view->name))))
 		view->name = NULL;
 
@@ -147,7 +151,8 @@ static void warn_of_decoding(const struct perf_session *session, const struct cl
 		warn_unconverted(trace);
 	if (injects && trace->no_conversion && trace->nr_unconverted)
 		pr_warning("To keep them in order they carry the last time of the kernel, which other tools will show.\n");
-	if (injects && trace->recording->is_stream && trace->recording->meta.output_clock)
+	if (injects && clock_recording__is_stream(trace->recording) &&
+	    clock_recording__meta(trace->recording)->output_clock)
 		pr_warning("The input is a pipe, so the times stay on the perf clock. Read the output with --clock.\n");
 
 	if (trace->nr_behind)
@@ -157,7 +162,7 @@ static void warn_of_decoding(const struct perf_session *session, const struct cl
 			    name, (unsigned long long)trace->worst_behind_ns, trace->nr_behind);
 
 	/* Only for those who have asked about clocks. */
-	if (kinds[trace->kind].estimate && trace->recording->is_prepared &&
+	if (kinds[trace->kind].estimate && clock_recording__facts(trace->recording)->was_asked &&
 	    trace->nr_decoded > trace->nr_unstamped + trace->nr_unconverted)
 		pr_warning("%s times are estimated from %s. A bound covers the conversion, not the gap between two packets.\n",
 			   name, kinds[trace->kind].estimate);

@@ -2,10 +2,9 @@
 #include <stdlib.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
+#include <clocks/sync.h>
 
 #include "../recording.h"
-#include "../reference.h"
 #include "ticks.h"
 
 /* Scaled ticks are this at the first pair, and stay within REACH of it. */
@@ -62,18 +61,18 @@ static bool rates_agree(const struct clock_knot *b, const struct clock_knot *oth
  * A generator can stop, as when it is powered down. So a span is a line only if
  * it has the rate of a span next to it, or if there is none. Returns whether all are.
  */
-static bool link_knots(struct clock_track *track, u64 tick_ns, u32 wander_ppb)
+static bool link_knots(struct clock_knot *knots, size_t nr, u64 tick_ns, u32 wander_ppb)
 {
 	bool all_lines = true, one_rate = true;
 
-	for (size_t i = 1; i < track->nr; i++) {
-		struct clock_knot *b = &track->knots[i];
+	for (size_t i = 1; i < nr; i++) {
+		struct clock_knot *b = &knots[i];
 		u64 dx = extent(b, AXIS_X), dy = extent(b, AXIS_Y);
 		bool like_last = dx && i > 1 && rates_agree(b, b - 1, wander_ppb);
-		bool like_next = dx && i + 1 < track->nr && rates_agree(b, b + 1, wander_ppb);
+		bool like_next = dx && i + 1 < nr && rates_agree(b, b + 1, wander_ppb);
 
 		one_rate &= i == 1 || like_last;
-		if (track->nr > 2 && !like_last && !like_next) {
+		if (nr > 2 && !like_last && !like_next) {
 			all_lines = false;
 			continue;
 		}
@@ -93,6 +92,7 @@ static const char *build_track(struct clock_ticks *ticks, const struct clock_pai
 	u64 span_ticks = pairs[nr - 1].ticks - pairs[0].ticks;
 	u64 span_ns = pairs[nr - 1].time.value - pairs[0].time.value, tick_ns, ends_ns, rate_ppb;
 	struct clock_track *track;
+	struct clock_knot *knots;
 
 	if (!span_ticks)
 		return "it stood still in all its pairs";
@@ -100,41 +100,45 @@ static const char *build_track(struct clock_ticks *ticks, const struct clock_pai
 	if (tick_ns > MAX_TICK_NS || span_ns >= REACH / 2)
 		return "its pairs give it less than 1000 ticks a second, or are years apart";
 
-	track = clock_model__track(&ticks->model, CLK_SCALED, CLK_SAMPLES, -1);
-	if (!track)
+	ticks->model = clock_model__new();
+	track = ticks->model ? clock_model__track(ticks->model, CLK_SCALED, CLK_SAMPLES, -1) : NULL;
+	knots = track ? calloc(nr, sizeof(*knots)) : NULL;
+	if (!knots)
 		return no_memory;
-	ticks->track = track;
 	ticks->first_ticks = pairs[0].ticks;
 	ticks->ns_per_tick = ratio__of(span_ns, span_ticks);
 
 	for (size_t i = 0; i < nr; i++) {
 		/* Half a tick for the pair and half for the stamp; both are rounded. */
 		u64 error_ns = clock_bound__add(pairs[i].time.bound, tick_ns + 2);
-		struct clock_knot knot = {
+
+		knots[i] = (struct clock_knot) {
 			.at		= { scale(ticks, pairs[i].ticks), pairs[i].time.value },
 			.error_ns	= min_t(u64, error_ns, KNOT_ERROR_UNKNOWN),
 			.link		= i ? LINK_RISE : LINK_GAP,
 		};
-
-		if (clock_track__append(track, &knot)) {
-			ticks->track = NULL;
-			return no_memory;
-		}
 	}
 
-	ends_ns = (u64)track->knots[0].error_ns + track->knots[nr - 1].error_ns;
+	ends_ns = (u64)knots[0].error_ns + knots[nr - 1].error_ns;
 	rate_ppb = mul_div_up(ends_ns, NSEC_PER_SEC, span_ns, KNOT_MAX_WANDER_PPB);
-	track->drift_ppb = rate_ppb + wander_ppb;
-	ticks->is_steady = link_knots(track, tick_ns, wander_ppb) &&
+	clock_track__extrapolate(track, rate_ppb + wander_ppb);
+	ticks->is_steady = link_knots(knots, nr, tick_ns, wander_ppb) &&
 			   rate_ppb < KNOT_MAX_WANDER_PPB && ends_ns < KNOT_ERROR_UNKNOWN;
-	return NULL;
+
+	for (size_t i = 0; i < nr && track; i++) {
+		if (clock_track__append(track, &knots[i]))
+			track = NULL;
+	}
+	free(knots);
+	ticks->track = track;
+	return track ? NULL : no_memory;
 }
 
 const char *clock_ticks__init(struct clock_ticks *ticks, struct clock_recording *recording)
 {
 	enum clk clk = clock_recording__time_clock(recording);
 	bool is_steered = clk != CLK_PERF && clk != CLK_MONO_RAW;
-	const struct clock_meta *meta = &recording->meta;
+	const struct clock_meta *meta = clock_recording__meta(recording);
 	const char *error = NULL;
 	struct clock_pair *pairs;
 	size_t nr = 0;
@@ -168,7 +172,7 @@ const char *clock_ticks__init(struct clock_ticks *ticks, struct clock_recording 
 
 void clock_ticks__exit(struct clock_ticks *ticks)
 {
-	clock_model__exit(&ticks->model);
+	clock_model__delete(ticks->model);
 }
 
 bool clock_ticks__convert(struct clock_ticks *ticks, struct clock_time *time)
@@ -180,9 +184,9 @@ bool clock_ticks__convert(struct clock_ticks *ticks, struct clock_time *time)
 	if (!track || clock_distance(time->value, ORIGIN) >= REACH)
 		return false;
 
-	is_beyond = time->value < track->knots[0].at[AXIS_X] ||
-		    time->value > clock_track__last(track)->at[AXIS_X];
-	clock_model__convert(&ticks->model, CLK_SCALED, CLK_SAMPLES, -1, *time, &answer);
+	is_beyond = time->value < clock_track__knots(track)[0].at[AXIS_X] ||
+		    time->value > clock_track__knots(track)[clock_track__nr(track) - 1].at[AXIS_X];
+	clock_model__convert(ticks->model, CLK_SCALED, CLK_SAMPLES, -1, *time, &answer);
 	if (answer.status != CLOCK_KNOWN || answer.time[0].value <= 0)
 		return false;
 

@@ -11,12 +11,13 @@
 #define __PERF_CLOCKS_TRACE_TICKS_H
 
 #include <clocks/model.h>
+#include <clocks/wide.h>
 
 struct clock_recording;
 
 /* All zero has no pairs. */
 struct clock_ticks {
-	struct clock_model model;
+	struct clock_model *model;
 	/* NULL if the ticks cannot be converted. */
 	struct clock_track *track;
 	u64 first_ticks;

@@ -50,7 +50,7 @@ int clock_trace__open(struct perf_session *session, enum clock_trace_kind kind,
 
 	if (!tc)
 		trace->no_conversion = clock_ticks__init(&trace->ticks, trace->recording);
-	else if (trace->recording->has_user_pairs)
+	else if (clock_recording__facts(trace->recording)->has_user_pairs)
 		pr_warning("--clock-ref: the trace has the counter of the system clocks, so its pairs are not used.\n");
 
 	return clock_trace__choose_clock(session);
@@ -59,14 +59,16 @@ int clock_trace__open(struct perf_session *session, enum clock_trace_kind kind,
 /* The perf clock before the first break in @track that can concern the counter. */
 static s64 first_break_ns(const struct clock_track *track)
 {
-	bool of_counter = track->clock[AXIS_X] == CLK_COUNTER;
+	bool of_counter = clock_track__clock(track, AXIS_X) == CLK_COUNTER;
+	const struct clock_knot *knots = clock_track__knots(track);
 	enum clock_axis axis = of_counter ? AXIS_Y : AXIS_X;
 
-	for (size_t i = 1; track->clock[axis] == CLK_PERF && i < track->nr; i++) {
-		const struct clock_knot *knot = &track->knots[i];
+	if (clock_track__clock(track, axis) != CLK_PERF)
+		return CLOCK_TIME_MAX;
 
-		if (knot->causes & COUNTER_CAUSES || (of_counter && knot->link == LINK_GAP))
-			return knot[-1].at[axis];
+	for (size_t i = 1; i < clock_track__nr(track); i++) {
+		if (knots[i].causes & COUNTER_CAUSES || (of_counter && knots[i].link == LINK_GAP))
+			return knots[i - 1].at[axis];
 	}
 	return CLOCK_TIME_MAX;
 }
@@ -74,20 +76,20 @@ static s64 first_break_ns(const struct clock_track *track)
 /* The sync points of a pipe keep coming, so look again when there are more. */
 static void find_break(struct clock_trace *trace)
 {
-	const struct clock_model *model = &trace->recording->model;
+	struct clock_model *model = clock_recording__model(trace->recording);
 	size_t nr_knots = 0;
 
-	if (trace->nr_decoded > 1 && !trace->recording->is_stream)
+	if (trace->nr_decoded > 1 && !clock_recording__is_stream(trace->recording))
 		return;
 
-	for (size_t i = 0; i < model->nr_tracks; i++)
-		nr_knots += model->tracks[i]->nr;
+	clock_model__for_each_track(model, track)
+		nr_knots += clock_track__nr(track);
 	if (nr_knots == trace->nr_knots_seen)
 		return;
 	trace->nr_knots_seen = nr_knots;
 
-	for (size_t i = 0; i < model->nr_tracks; i++)
-		trace->break_ns = min(trace->break_ns, first_break_ns(model->tracks[i]));
+	clock_model__for_each_track(model, track)
+		trace->break_ns = min(trace->break_ns, first_break_ns(track));
 }
 
 /*
@@ -97,11 +99,11 @@ static void find_break(struct clock_trace *trace)
 static void cross_break(struct clock_trace *trace, int cpu, struct clock_time *time)
 {
 	struct clock_time cycles = { perf_time_to_tsc(time->value, trace->tc), 0 };
-	/* That was rounded down, from a time that was rounded down. */
+	/* The way back to the counter rounds down, and so did the decoder. */
 	u64 rounding_ns = ((u64)trace->tc->time_mult >> trace->tc->time_shift) + 2;
 	struct clock_answer answer = { };
 
-	if (trace->recording->meta.counter)
+	if (clock_recording__meta(trace->recording)->counter)
 		clock_recording__convert(trace->recording, CLK_COUNTER, CLK_PERF, cpu, cycles,
 					 &answer);
 

@@ -64,38 +64,40 @@ static u64 sample_sources(struct clock_collector *collector, bool everywhere)
 	struct clock_meta *meta = &collector->meta;
 	u64 interval_ns = 3600 * (u64)NSEC_PER_SEC;
 	const struct clock_source *system;
+	struct clock_sync_stats stats;
 
 	for_each_clk(clk, SOURCE_MASK(collector)) {
 		struct clock_source *source = collector->sources[clk];
-		int err = source ? source->sample(source, &collector->sync, everywhere) : 0;
+		int err = source ? source->sample(source, collector->sync, everywhere) : 0;
 
 		if (err) {
 			fail(collector, clk, err);
 			close_source(collector, clk);
 		} else if (source) {
 			interval_ns = min(interval_ns, source->interval_ns);
-			if (clk == CLK_PERF)
-				meta->nr_lost_points = source->nr_lost;
+			meta->nr_lost_points += source->nr_lost;
+			source->nr_lost = 0;
 		}
 	}
 
 	system = collector->sources[CLK_PERF];
-	WRITE_ONCE(tracks_counter,
-		   system && system->counter && system->counter == collector->sync.counter);
+	stats = clock_sync__stats(collector->sync);
+	WRITE_ONCE(tracks_counter, system && system->counter && system->counter == stats.counter);
 
-	meta->counter = collector->sync.counter;
-	meta->nr_points = collector->sync.nr_points;
-	meta->nr_missed_breaks = collector->sync.nr_missed_breaks;
+	meta->counter = stats.counter;
+	meta->nr_points = stats.nr_points;
+	meta->nr_missed_breaks = stats.nr_missed_breaks;
 	return interval_ns;
 }
 
-/* Note what changes slowly, since @last_raw_ns. */
-static void survey(struct clock_collector *collector, s64 last_raw_ns)
+/* Note what changes slowly: the state of NTP, the zone, and the workload's time namespace. */
+static void survey(struct clock_collector *collector)
 {
 	struct clock_meta *meta = &collector->meta;
 	s64 mono_ns, boot_ns;
 
-	clock_host__note_ntp(meta, last_raw_ns);
+	if (!collector->config.cautious)
+		clock_host__note_ntp(meta, collector->surveyed_ns);
 	clock_zone__learn(&meta->zone, clock_host__now(CLOCK_REALTIME));
 
 	if (collector->workload &&
@@ -121,33 +123,39 @@ static void sleep_unlocked(struct clock_collector *collector, u64 ns)
 	pthread_mutex_lock(&collector->lock);
 }
 
-static void *collect(void *arg)
+/* One pass over the sources. Returns the time until the next. */
+static u64 collect(struct clock_collector *collector)
+{
+	u64 sleep_ns = sample_sources(collector, collector->everywhere);
+	s64 now_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
+	u64 survey_ns = clamp(now_ns - collector->start_ns, FIRST_SURVEY_NS, LAST_SURVEY_NS);
+
+	if (collector->everywhere || (u64)(now_ns - collector->surveyed_ns) >= survey_ns / 2) {
+		survey(collector);
+		collector->surveyed_ns = now_ns;
+	}
+	collector->everywhere = false;
+	collector->due_ns = now_ns + sleep_ns;
+
+	return survey_ns < LAST_SURVEY_NS && collector->workload ? min(sleep_ns, survey_ns) :
+								   sleep_ns;
+}
+
+static void *collector_thread(void *arg)
 {
 	struct clock_collector *collector = arg;
-	s64 start_ns = clock_host__now(CLOCK_MONOTONIC_RAW), surveyed_ns = start_ns;
 
 	pthread_mutex_lock(&collector->lock);
 	open_sources(collector);
 
 	while (!collector->stopping) {
-		u64 sleep_ns = sample_sources(collector, collector->everywhere);
-		s64 now_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
-		u64 survey_ns = clamp(now_ns - start_ns, FIRST_SURVEY_NS, LAST_SURVEY_NS);
+		u64 sleep_ns = collect(collector);
 
-		if (collector->everywhere || (u64)(now_ns - surveyed_ns) >= survey_ns / 2) {
-			survey(collector, surveyed_ns);
-			surveyed_ns = now_ns;
-		}
-
-		collector->everywhere = false;
 		collector->served = collector->requested;
 		pthread_cond_broadcast(&collector->served_cond);
-		sleep_unlocked(collector, survey_ns < LAST_SURVEY_NS && collector->workload ?
-					  min(sleep_ns, survey_ns) : sleep_ns);
+		sleep_unlocked(collector, sleep_ns);
 	}
 
-	for_each_clk(clk, SOURCE_MASK(collector))
-		close_source(collector, clk);
 	pthread_mutex_unlock(&collector->lock);
 	return NULL;
 }
@@ -157,6 +165,12 @@ void clock_collector__sample(struct clock_collector *collector, bool everywhere)
 	u64 limit_ns = clock_host__now(CLOCK_MONOTONIC) + MAX_WAIT_NS;
 	struct timespec limit = { limit_ns / NSEC_PER_SEC, limit_ns % NSEC_PER_SEC };
 	int err = 0;
+
+	if (collector->config.cautious) {
+		collector->everywhere = everywhere;
+		collect(collector);
+		return;
+	}
 
 	pthread_mutex_lock(&collector->lock);
 	collector->requested++;
@@ -169,20 +183,10 @@ void clock_collector__sample(struct clock_collector *collector, bool everywhere)
 	pthread_mutex_unlock(&collector->lock);
 }
 
-int clock_collector__start(struct clock_collector *collector)
+static int start_thread(struct clock_collector *collector)
 {
-	pthread_condattr_t attr;
 	sigset_t all, old;
 	int err;
-
-	collector->sync.model = &collector->model;
-	collector->sync.mask = collector->mask;
-	clock_host__describe(&collector->meta);
-
-	pthread_mutex_init(&collector->lock, NULL);
-	pthread_condattr_init(&attr);
-	pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
-	pthread_cond_init(&collector->served_cond, &attr);
 
 	collector->kick_fd = eventfd(0, EFD_CLOEXEC);
 	if (collector->kick_fd < 0)
@@ -191,13 +195,40 @@ int clock_collector__start(struct clock_collector *collector)
 	/* Signals are for the main thread. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = -pthread_create(&collector->thread, NULL, collect, collector);
+	err = -pthread_create(&collector->thread, NULL, collector_thread, collector);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	if (err) {
 		close(collector->kick_fd);
 		collector->kick_fd = -1;
-		return err;
 	}
+	return err;
+}
+
+int clock_collector__start(struct clock_collector *collector)
+{
+	pthread_condattr_t attr;
+	int err = 0;
+
+	pthread_mutex_init(&collector->lock, NULL);
+	pthread_condattr_init(&attr);
+	pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
+	pthread_cond_init(&collector->served_cond, &attr);
+
+	collector->kick_fd = -1;
+	collector->start_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
+	collector->surveyed_ns = collector->start_ns;
+	collector->model = clock_model__new();
+	collector->sync = clock_sync__new(collector->model, collector->mask);
+	clock_host__describe(&collector->meta);
+
+	if (!collector->sync)
+		err = -ENOMEM;
+	else if (collector->config.cautious)
+		open_sources(collector);
+	else
+		err = start_thread(collector);
+	if (err)
+		return err;
 
 	clock_collector__sample(collector, true);
 
@@ -219,9 +250,11 @@ void clock_collector__exit(struct clock_collector *collector)
 		close(collector->kick_fd);
 	}
 
+	for_each_clk(clk, SOURCE_MASK(collector))
+		close_source(collector, clk);
 	pthread_cond_destroy(&collector->served_cond);
 	pthread_mutex_destroy(&collector->lock);
-	clock_sync__exit(&collector->sync);
-	clock_model__exit(&collector->model);
+	clock_sync__delete(collector->sync);
+	clock_model__delete(collector->model);
 	clock_meta__exit(&collector->meta);
 }

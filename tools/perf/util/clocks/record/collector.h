@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A thread that collects sync points and facts about the machine during a recording. */
+/*
+ * Collects sync points and facts about the machine during a recording. It has a
+ * thread of its own, unless config.cautious forbids that; its user must then call
+ * clock_collector__sample() when @due_ns has come.
+ */
 #ifndef __PERF_CLOCKS_COLLECTOR_H
 #define __PERF_CLOCKS_COLLECTOR_H
 
@@ -9,7 +13,7 @@
 #include "source.h"
 
 struct clock_collector {
-	/* Set these, and leave the rest zero. */
+	/* The caller zeroes the struct and sets these three. */
 	struct clock_source_config config;
 	u64 mask;
 	/* A process of the workload, whose time namespace is noted; or 0. */
@@ -17,7 +21,7 @@ struct clock_collector {
 
 	/* All below is under the lock. */
 	pthread_mutex_t lock;
-	struct clock_model model;
+	struct clock_model *model;
 	struct clock_meta meta;
 	/* By clock: CLK_PERF has the source of the system clocks. NULL once it has failed. */
 	struct clock_source *sources[CLK_NR];
@@ -25,9 +29,12 @@ struct clock_collector {
 	int error;
 	enum clk error_clk;
 
-	struct clock_sync sync;
+	struct clock_sync *sync;
+	/* On CLOCK_MONOTONIC_RAW: the start, the last survey, and when the next pass is due. */
+	s64 start_ns, surveyed_ns, due_ns;
 	pthread_t thread;
 	pthread_cond_t served_cond;
+	/* -1 while there is no thread. */
 	int kick_fd;
 	u64 requested, served;
 	bool everywhere, stopping;

@@ -2,15 +2,24 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/syscall.h>
 #include <sys/timex.h>
 #include <api/fs/fs.h>
+#include <linux/kernel.h>
 #include <linux/perf_event.h>
 #include <clocks/meta.h>
 
 #include "host.h"
+
+/* The kernel adds this to maxerror each second, and slews by as much for adjtime(). */
+#define NTP_STEP_US		500
+/* In struct pvclock_vcpu_time_info, which is followed by zeroes. */
+#define PVCLOCK_FLAGS		29
+#define PVCLOCK_SIZE		32
+#define PVCLOCK_STABLE		1
 
 int clock_host__sync_pmu(void)
 {
@@ -104,13 +113,44 @@ void clock_host__describe(struct clock_meta *meta)
 		fclose(fp);
 	}
 	gethostname(meta->hostname, sizeof(meta->hostname) - 1);
+	meta->ntp_vetted = true;
 	clock_host__time_namespace(0, &meta->mono_offset_ns, &meta->boot_offset_ns);
 }
 
+u64 clock_host__pll_offset_ns(const struct timex *timex)
+{
+	return (u64)labs(timex->offset) * (timex->status & STA_NANO ? 1 : NSEC_PER_USEC);
+}
+
 /*
- * An entry holds from the previous look on, and has room for maxerror to grow
- * as the kernel lets it, by 500 us a second, so that it takes few entries.
+ * chrony and ntpd set maxerror to a bound, and esterror to less. systemd-timesyncd
+ * sets both to 0, and phc2sys sets maxerror to 0 each second, whatever the error
+ * is. All that maxerror holds then is what the kernel has added since.
  */
+static bool is_measured(const struct timex *timex)
+{
+	return timex->maxerror % NTP_STEP_US ||
+	       (timex->maxerror > 2 * NTP_STEP_US && timex->esterror > 0 &&
+		timex->esterror < timex->maxerror);
+}
+
+/* How far realtime is from UTC at most: the daemon's bound, and what is still to be slewed. */
+static s64 utc_error_ns(const struct timex *timex)
+{
+	struct timex slew = { .modes = ADJ_OFFSET_SS_READ };
+	u64 error_us;
+
+	if (!is_measured(timex) || adjtimex(&slew) < 0)
+		return NTP_NO_BOUND_NS;
+
+	/* The kernel updates all three figures only at whole seconds. */
+	error_us = timex->maxerror + NTP_STEP_US + 1;
+	if (slew.offset)
+		error_us += labs(slew.offset) + NTP_STEP_US;
+	return error_us * NSEC_PER_USEC + clock_host__pll_offset_ns(timex) * 4 / 3;
+}
+
+/* An entry holds from the previous look on. It has room for the error to grow, so few do. */
 void clock_host__note_ntp(struct clock_meta *meta, s64 since_raw_ns)
 {
 	const struct clock_ntp_state *last = meta->nr_ntp ? &meta->ntp[meta->nr_ntp - 1] : NULL;
@@ -118,8 +158,7 @@ void clock_host__note_ntp(struct clock_meta *meta, s64 since_raw_ns)
 	struct timex timex = { };
 
 	if (adjtimex(&timex) >= 0) {
-		/* It is in whole microseconds, and grows only at whole seconds. */
-		state.max_error_ns = (timex.maxerror + 501) * (s64)NSEC_PER_USEC;
+		state.max_error_ns = min_t(s64, utc_error_ns(&timex), NTP_NO_BOUND_NS);
 		state.synchronised = !(timex.status & STA_UNSYNC);
 	}
 
@@ -132,4 +171,39 @@ void clock_host__note_ntp(struct clock_meta *meta, s64 since_raw_ns)
 		state.raw_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
 	state.max_error_ns += state.max_error_ns / 4;
 	clock_meta__add_ntp(meta, &state);
+}
+
+bool clock_host__is_filtered(void)
+{
+	char *status;
+	size_t size;
+	bool filtered;
+
+	if (filename__read_str("/proc/self/status", &status, &size))
+		return true;
+
+	filtered = strstr(status, "\nSeccomp:") && !strstr(status, "\nSeccomp:\t0");
+	free(status);
+	return filtered;
+}
+
+/* Only the page that the kernel maps for the vDSO shows the host's flag. */
+bool clock_host__kvm_clock_is_stable(FILE *maps)
+{
+	const char *page = NULL;
+	char line[256];
+
+	while (fgets(line, sizeof(line), maps)) {
+		uintptr_t start = strtoul(line, NULL, 16);
+
+		/* Linux 6.13 moved it from the second page of the one to the first of the other. */
+		if (strstr(line, " [vvar]\n") && !page)
+			page = (const char *)start + sysconf(_SC_PAGESIZE);
+		else if (strstr(line, " [vvar_vclock]\n"))
+			page = (const char *)start;
+	}
+
+	/* The page can be missing. A system call then gives EFAULT, where we would get SIGBUS. */
+	return page && (!access(page + PVCLOCK_SIZE, F_OK) || errno != EFAULT) &&
+	       page[PVCLOCK_FLAGS] & PVCLOCK_STABLE;
 }

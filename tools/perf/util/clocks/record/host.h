@@ -3,6 +3,7 @@
 #ifndef __PERF_CLOCKS_HOST_H
 #define __PERF_CLOCKS_HOST_H
 
+#include <stdio.h>
 #include <time.h>
 #include <sys/types.h>
 #include <linux/time64.h>
@@ -25,6 +26,7 @@
 
 struct clock_meta;
 struct perf_event_attr;
+struct timex;
 
 static inline s64 clock_host__now(clockid_t clockid)
 {
@@ -47,7 +49,14 @@ int clock_host__open_sync(pid_t tid, int cpu, u16 mask, u64 period_ns, bool inhe
 bool clock_host__time_namespace(pid_t pid, s64 *mono_ns, s64 *boot_ns);
 /* Fill in the host name, the boot ID and our time namespace. */
 void clock_host__describe(struct clock_meta *meta);
-/* Add the state of NTP to @meta if it has changed by much. */
+/* Add how far realtime can be from UTC to @meta, if that has changed by much. */
 void clock_host__note_ntp(struct clock_meta *meta, s64 since_raw_ns);
+/* The offset that the kernel's PLL has still to work off. */
+u64 clock_host__pll_offset_ns(const struct timex *timex);
+
+/* Is this process under a seccomp filter? True if there is no telling. */
+bool clock_host__is_filtered(void);
+/* Does the host promise that kvm-clock is the same on all CPUs? @maps is /proc/self/maps. */
+bool clock_host__kvm_clock_is_stable(FILE *maps);
 
 #endif /* __PERF_CLOCKS_HOST_H */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Where the kernel publishes the perf clock as a function of the TSC, read the
- * TSC. Elsewhere make the kernel stamp one side-band record three times in a
- * row: on the raw clock, on the perf clock, and on the raw clock again.
+ * TSC. Elsewhere give our thread the name that it has already. Three events
+ * then stamp that record in a row: on the raw clock, on the perf clock, and on
+ * the raw clock again.
  */
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 #include <sys/prctl.h>
 #include <asm/barrier.h>
 #include <linux/kernel.h>
@@ -31,19 +34,22 @@ static int open_ring(struct clock_probe *probe, int which)
 	return clock_ring__open(&probe->rings[which], clock_host__open_event(&attr, 0, -1), 1);
 }
 
-int clock_probe__open(struct clock_probe *probe)
+int clock_probe__open(struct clock_probe *probe, bool cautious)
 {
 	s64 boot_offset_ns;
 	int err = 0;
 
-	*probe = (struct clock_probe) { .best_width_ns = CLOCK_TIME_MAX };
+	*probe = (struct clock_probe) { .comm_fd = -1, .best_width_ns = CLOCK_TIME_MAX };
+	if (cautious) {
+		probe->comm_fd = open("/proc/thread-self/comm", O_RDWR | O_CLOEXEC);
+		if (probe->comm_fd < 0)
+			return -errno;
+	}
 	clock_host__time_namespace(0, &probe->mono_offset_ns, &boot_offset_ns);
 
 	/* The kernel goes through a task's events in order, so PERF is in the middle. */
 	for (int which = RAW_A; which <= RAW_B && !err; which++)
 		err = open_ring(probe, which);
-	if (err)
-		clock_probe__close(probe);
 	return err;
 }
 
@@ -51,11 +57,16 @@ void clock_probe__close(struct clock_probe *probe)
 {
 	for (int which = RAW_A; which <= RAW_B; which++)
 		clock_ring__close(&probe->rings[which]);
+	if (probe->comm_fd >= 0)
+		close(probe->comm_fd);
 }
 
-u8 clock_probe__counter(void)
+u8 clock_probe__counter(const struct clock_probe *probe)
 {
 	int mode = PR_TSC_ENABLE;
+
+	if (probe->comm_fd >= 0)
+		return 0;
 
 	prctl(PR_GET_TSC, &mode);
 	if (mode != PR_TSC_ENABLE)
@@ -103,7 +114,7 @@ void clock_probe__read_counter(struct clock_probe_pair *pair)
 
 static bool can_use_tsc(struct clock_probe *probe, struct perf_tsc_conversion *conversion)
 {
-	return clock_probe__counter() == PERF_CLOCKS_COUNTER_X86_TSC &&
+	return clock_probe__counter(probe) == PERF_CLOCKS_COUNTER_X86_TSC &&
 	       !perf_read_tsc_conversion(probe->rings[PERF].page, conversion);
 }
 
@@ -118,11 +129,17 @@ static int try_stamps(struct clock_probe *probe, struct clock_probe_reading *rea
 {
 	s64 stamp[3] = { -1, -1, -1 }, first, last;
 	union clock_ring_record record;
-	char name[16] = "";
+	int fd = probe->comm_fd, len;
+	char name[20] = "";
 
-	prctl(PR_GET_NAME, name);
+	/* The file has a newline after the name. */
+	if (fd < 0)
+		len = prctl(PR_GET_NAME, name);
+	else
+		len = lseek(fd, 0, SEEK_SET) ? -1 : read(fd, name, sizeof(name)) - 1;
+
 	*first_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
-	if (prctl(PR_SET_NAME, name))
+	if (len < 0 || (fd < 0 ? prctl(PR_SET_NAME, name) : write(fd, name, len)) < 0)
 		return -errno;
 	*last_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
 
@@ -176,7 +193,7 @@ int clock_probe__read(struct clock_probe *probe, struct clock_probe_reading *rea
 			break;
 	}
 
-	/* Let the standard slip, in case the machine has become slower for good. */
+	/* Slowly expect less, in case the machine has become slower for good. */
 	probe->best_width_ns = min(width_ns, probe->best_width_ns + probe->best_width_ns / 16 + 1);
 	return 0;
 }

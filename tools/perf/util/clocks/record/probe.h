@@ -12,6 +12,8 @@
 struct clock_probe {
 	/* Events on the raw clock, the perf clock and the raw clock again. */
 	struct clock_ring rings[3];
+	/* Our thread's comm file if we must do without prctl(); else -1. */
+	int comm_fd;
 	s64 mono_offset_ns;
 	u64 best_width_ns;
 };
@@ -35,11 +37,11 @@ struct clock_probe_pair {
 };
 
 /* The enum perf_clocks_counter of the counter that this thread can read itself; or 0. */
-u8 clock_probe__counter(void);
+u8 clock_probe__counter(const struct clock_probe *probe);
 void clock_probe__read_counter(struct clock_probe_pair *pair);
 
-/* Each returns 0 or -errno. */
-int clock_probe__open(struct clock_probe *probe);
+/* Each returns 0 or -errno. Close also after a failure. */
+int clock_probe__open(struct clock_probe *probe, bool cautious);
 int clock_probe__read(struct clock_probe *probe, struct clock_probe_reading *reading);
 void clock_probe__close(struct clock_probe *probe);
 

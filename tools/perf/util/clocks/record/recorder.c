@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,8 +13,8 @@
 #include "../../debug.h"
 #include "../../evlist.h"
 #include "../../evsel.h"
+#include "../../evsel_config.h"
 #include "../../record.h"
-#include "../attr.h"
 #include "collector.h"
 #include "generator.h"
 #include "host.h"
@@ -21,9 +22,10 @@
 
 #define ASKED_PERIOD_NS		(10 * NSEC_PER_MSEC)
 #define SILENT_PERIOD_NS	(250 * NSEC_PER_MSEC)
-/* The least time between two writes to a file, and to a pipe. */
-#define FILE_INTERVAL_NS	(100 * NSEC_PER_MSEC)
-#define PIPE_INTERVAL_MS	10
+/* The time between two writes to a file, so that a killed recorder loses less than a second. */
+#define FILE_INTERVAL_NS	(500 * NSEC_PER_MSEC)
+/* The least time between two writes to a pipe. */
+#define PIPE_INTERVAL_NS	(10 * NSEC_PER_MSEC)
 #define SPARE_DESCRIPTORS	16
 
 struct clock_recorder {
@@ -33,8 +35,10 @@ struct clock_recorder {
 	/* NULL without --clocks-generator, and once it has failed. */
 	struct clock_generator *generator;
 	s64 generator_due_ns;
-	bool asked, is_pipe;
-	/* A pipe has no attributes until the end. */
+	/* The user has used an option that is about clocks. -k alone is not one. */
+	bool asked;
+	bool is_pipe;
+	/* With --tail-synthesize, a pipe's reader knows no event until the end. */
 	bool wait_for_end;
 	/* The ring buffers keep samples of any age. */
 	bool overwrite;
@@ -42,12 +46,13 @@ struct clock_recorder {
 	/* What this file has so far. */
 	struct clock_meta written;
 	size_t nr_zone_written, nr_ntp_written, nr_pairs_written;
-	s64 written_at_ns;
-	/* CLOCK_MONOTONIC_RAW when the previous file ended. */
-	s64 file_start_ns;
+	s64 nr_lost_told;
+	/* On CLOCK_MONOTONIC_RAW: our last write, and the last pass over the ring buffers. */
+	s64 written_at_ns, passed_at_ns;
 
-	/* For a pipe: the last points came after the last round's data. */
+	/* For a pipe: it has points that are later than all samples of the last round. */
 	bool round_is_covered;
+	/* For a pipe: samples were written, and their round is still open. */
 	bool round_is_owed;
 };
 
@@ -66,7 +71,7 @@ static int read_generator(struct clock_recorder *recorder)
 		return -1;
 	}
 
-	/* Out of memory only makes a span longer. */
+	/* If there is no memory for this pair, the next one will do. */
 	pthread_mutex_lock(&collector->lock);
 	clock_meta__add_pair(&collector->meta, &pair);
 	pthread_mutex_unlock(&collector->lock);
@@ -139,12 +144,12 @@ static void say_error(const struct clock_recorder *recorder, const char *what, i
 		pr_debug("%s the system clocks: %s\n", what, reason);
 }
 
-/* The recording has yet to read /proc and object files. @fd is any open one. */
-static bool has_descriptors_to_spare(int fd)
+/* perf record has yet to read /proc and object files, which matters more than sync points. */
+static bool has_descriptors_to_spare(void)
 {
 	int copies[SPARE_DESCRIPTORS], nr = 0;
 
-	while (nr < SPARE_DESCRIPTORS && (copies[nr] = dup(fd)) >= 0)
+	while (nr < SPARE_DESCRIPTORS && (copies[nr] = open("/", O_PATH | O_CLOEXEC)) >= 0)
 		nr++;
 	for (int i = 0; i < nr; i++)
 		close(copies[i]);
@@ -172,20 +177,25 @@ int clock_recorder__start(struct clock_recorder **result, const struct clock_rec
 	bool on_output = record_opts->clockid_on_output;
 	bool by_name = !opts->off && (opts->mask || opts->period_ns);
 	bool required = by_name || on_output || opts->generator;
+	enum clk clk = clk__from_clockid(record_opts->clockid);
 	struct evsel *evsel, *first = evlist__first(evlist);
 	struct clock_collector *collector;
 	struct clock_recorder *recorder;
 	u64 in_samples = 0, mask = opts->mask;
+	bool by_term;
 	int err;
 
-	evlist__for_each_entry(evlist, evsel)
-		in_samples |= clock_attr__wanted(evsel, record_opts);
+	evlist__for_each_entry(evlist, evsel) {
+		struct evsel_config_term *term = evsel__get_config_term(evsel, CLOCKS);
 
-	if (on_output)
-		in_samples |= CLK_BIT(CLK_PERF) | CLK_BIT(clk__from_clockid(record_opts->clockid));
+		in_samples |= term ? term->val.clocks : 0;
+	}
+	by_term = in_samples;
+	if ((on_output || record_opts->use_clockid) && clk != CLK_NONE)
+		in_samples |= CLK_BIT(CLK_PERF) | CLK_BIT(clk);
 
 	if (opts->off) {
-		if (in_samples && !clock_host__sample_mask())
+		if (by_term && !clock_host__sample_mask())
 			pr_warning("This kernel lacks PERF_SAMPLE_CLOCKS: samples carry only their time.\n");
 		return 0;
 	}
@@ -197,7 +207,7 @@ int clock_recorder__start(struct clock_recorder **result, const struct clock_rec
 	recorder->writer = (struct clock_writer) {
 		write, context, first->core.ids ? first->core.id[0] : 0,
 	};
-	recorder->asked = required || in_samples;
+	recorder->asked = required || by_term;
 	recorder->is_pipe = is_pipe;
 	recorder->wait_for_end = is_pipe && record_opts->tail_synthesize;
 	recorder->overwrite = record_opts->auxtrace_snapshot_mode ||
@@ -212,11 +222,13 @@ int clock_recorder__start(struct clock_recorder **result, const struct clock_rec
 	collector = &recorder->collector;
 	collector->mask = mask | in_samples;
 	/* Where samples cannot carry what was asked for, sync points have to do. */
-	collector->config.follow = required || (in_samples && !clock_host__sample_mask());
+	collector->config.follow = required || (by_term && !clock_host__sample_mask());
+	collector->config.cautious = !recorder->asked && clock_host__is_filtered();
 	collector->config.period_ns = opts->period_ns ?:
 				      collector->config.follow ? ASKED_PERIOD_NS : SILENT_PERIOD_NS;
 	collector->meta.wanted = (by_name ? mask : 0) | in_samples;
-	collector->meta.output_clock = on_output ? clk__from_clockid(record_opts->clockid) + 1 : 0;
+	collector->meta.output_clock = on_output ? clk + 1 : 0;
+	collector->meta.start_raw_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
 	collector->meta.period_ns = collector->config.period_ns;
 	collector->meta.sample_bit = __builtin_ctzll(PERF_SAMPLE_CLOCKS);
 	collector->meta.attr_offset = offsetof(struct perf_event_attr, sample_clocks);
@@ -231,7 +243,7 @@ int clock_recorder__start(struct clock_recorder **result, const struct clock_rec
 		return required ? err : 0;
 	}
 
-	if (!required && !has_descriptors_to_spare(collector->kick_fd)) {
+	if (!required && !has_descriptors_to_spare()) {
 		say_error(recorder, "Not reading", -EMFILE);
 		clock_recorder__delete(recorder);
 		return 0;
@@ -300,8 +312,7 @@ static int write_news(struct clock_recorder *recorder)
 		return 0;
 
 	pthread_mutex_lock(&collector->lock);
-	for (size_t i = 0; i < collector->model.nr_tracks; i++)
-		clock_format__write_track(&memory, collector->model.tracks[i]);
+	clock_format__write_model(&memory, collector->model);
 	write_meta(recorder, &memory);
 	pthread_mutex_unlock(&collector->lock);
 
@@ -339,63 +350,90 @@ static int end_pipe_round(struct clock_recorder *recorder, bool got_data, bool m
 	return 1;
 }
 
+/* Unasked, we wake nobody for a write. A flight recorder writes only when it is told to. */
+static bool writes_when_idle(const struct clock_recorder *recorder)
+{
+	return recorder->asked && !recorder->is_pipe && !recorder->overwrite;
+}
+
+/* A reader looks ahead in a file, so these writes matter only if we are killed. */
+static int write_if_due(struct clock_recorder *recorder, s64 now_ns)
+{
+	return now_ns - recorder->written_at_ns >= FILE_INTERVAL_NS ? write_news(recorder) : 0;
+}
+
 int clock_recorder__end_round(struct clock_recorder *recorder, bool got_data)
 {
-	s64 since_ns;
-
-	if (recorder && recorder->generator &&
-	    clock_host__now(CLOCK_MONOTONIC_RAW) >= recorder->generator_due_ns)
-		read_generator(recorder);
+	s64 now_ns;
 
 	if (!recorder || recorder->wait_for_end)
 		return got_data;
 
-	since_ns = clock_host__now(CLOCK_MONOTONIC_RAW) - recorder->written_at_ns;
+	now_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
+	recorder->passed_at_ns = now_ns;
 	if (recorder->is_pipe)
 		return end_pipe_round(recorder, got_data,
-				      since_ns >= PIPE_INTERVAL_MS * NSEC_PER_MSEC);
+				      now_ns - recorder->written_at_ns >= PIPE_INTERVAL_NS);
+	return got_data && write_if_due(recorder, now_ns) < 0 ? -1 : got_data;
+}
 
-	/* A file is read ahead. These writes are for when we get killed. */
-	if (got_data && since_ns >= FILE_INTERVAL_NS && write_news(recorder) < 0)
-		return -1;
-	return got_data;
+int clock_recorder__keep_up(struct clock_recorder *recorder)
+{
+	s64 now_ns;
+
+	if (!recorder)
+		return 0;
+
+	now_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
+	if (now_ns >= recorder->generator_due_ns)
+		read_generator(recorder);
+	if (recorder->collector.config.cautious && now_ns >= recorder->collector.due_ns)
+		clock_collector__sample(&recorder->collector, false);
+	return writes_when_idle(recorder) ? write_if_due(recorder, now_ns) : 0;
 }
 
 int clock_recorder__timeout_ms(const struct clock_recorder *recorder)
 {
-	int timeout_ms = recorder && recorder->round_is_owed ? PIPE_INTERVAL_MS : -1, wait_ms;
-	s64 wait_ns;
+	s64 due_ns = INT64_MAX;
 
-	if (!recorder || !recorder->generator)
-		return timeout_ms;
+	if (!recorder)
+		return -1;
 
-	wait_ns = recorder->generator_due_ns - clock_host__now(CLOCK_MONOTONIC_RAW);
-	wait_ms = wait_ns > 0 ? wait_ns / NSEC_PER_MSEC + 1 : 0;
-	return timeout_ms < 0 ? wait_ms : min(timeout_ms, wait_ms);
+	if (recorder->round_is_owed)
+		due_ns = clock_host__now(CLOCK_MONOTONIC_RAW) + PIPE_INTERVAL_NS;
+	else if (writes_when_idle(recorder))
+		due_ns = recorder->written_at_ns + FILE_INTERVAL_NS;
+	if (recorder->generator)
+		due_ns = min(due_ns, recorder->generator_due_ns);
+	if (recorder->collector.config.cautious)
+		due_ns = min(due_ns, recorder->collector.due_ns);
+
+	if (due_ns == INT64_MAX)
+		return -1;
+	return max_t(s64, due_ns - clock_host__now(CLOCK_MONOTONIC_RAW), 0) / NSEC_PER_MSEC + 1;
 }
 
-/* Samples of the next file can be from before this one ended, but not from before it began. */
-static void forget_history(struct clock_recorder *recorder, s64 first_raw_ns)
+/* Have the next write repeat all that the samples of the next file can need. */
+static void start_file(struct clock_recorder *recorder)
 {
-	struct clock_collector *collector = &recorder->collector;
-	struct clock_meta *meta = &collector->meta;
-	size_t nr_old = 0;
+	struct clock_meta *meta = &recorder->collector.meta;
+	s64 needed_ns = recorder->overwrite ? 0 : meta->start_raw_ns;
+	size_t nr_ntp = 0, nr_pairs = 0;
 
-	for (size_t i = 0; i < collector->model.nr_tracks; i++) {
-		struct clock_track *track = collector->model.tracks[i];
+	while (nr_ntp + 1 < meta->nr_ntp && meta->ntp[nr_ntp + 1].raw_ns <= needed_ns)
+		nr_ntp++;
+	while (nr_pairs + 1 < meta->nr_pairs && meta->pairs[nr_pairs + 1].time.value <= needed_ns)
+		nr_pairs++;
 
-		clock_track__forget(track, track->nr_forgettable);
-		track->nr_forgettable = track->nr > 2 ? track->nr - 2 : 0;
-	}
+	clock_format__start_file(recorder->collector.model, recorder->overwrite);
+	memset(&recorder->written, 0, sizeof(recorder->written));
+	recorder->nr_zone_written = 0;
+	recorder->nr_ntp_written = nr_ntp;
+	recorder->nr_pairs_written = nr_pairs;
+	recorder->written_at_ns = 0;
 
-	while (nr_old + 1 < meta->nr_ntp && meta->ntp[nr_old + 1].raw_ns <= first_raw_ns)
-		nr_old++;
-	recorder->nr_ntp_written = nr_old;
-
-	nr_old = 0;
-	while (nr_old + 1 < meta->nr_pairs && meta->pairs[nr_old + 1].time.value <= first_raw_ns)
-		nr_old++;
-	recorder->nr_pairs_written = nr_old;
+	meta->complete = false;
+	meta->start_raw_ns = recorder->passed_at_ns ?: meta->start_raw_ns;
 }
 
 int clock_recorder__end_file(struct clock_recorder *recorder)
@@ -414,23 +452,17 @@ int clock_recorder__end_file(struct clock_recorder *recorder)
 	collector->meta.complete = true;
 	if (collector->error)
 		say_error(recorder, "Stopped reading", collector->error);
+	if (recorder->asked && collector->meta.nr_lost_points > recorder->nr_lost_told)
+		pr_warning("%lld sync points were lost or refused. Times near them have wider bounds, or are unknown.\n",
+			   (long long)(collector->meta.nr_lost_points - recorder->nr_lost_told));
+	recorder->nr_lost_told = collector->meta.nr_lost_points;
 	pthread_mutex_unlock(&collector->lock);
 
 	err = write_news(recorder);
 
 	pthread_mutex_lock(&collector->lock);
-	collector->meta.complete = false;
-	memset(&recorder->written, 0, sizeof(recorder->written));
-	recorder->nr_zone_written = 0;
-	recorder->nr_ntp_written = 0;
-	recorder->nr_pairs_written = 0;
-	if (!recorder->overwrite)
-		forget_history(recorder, recorder->file_start_ns);
-	for (size_t i = 0; i < collector->model.nr_tracks; i++)
-		collector->model.tracks[i]->nr_written = 0;
+	start_file(recorder);
 	pthread_mutex_unlock(&collector->lock);
-
-	recorder->file_start_ns = recorder->written_at_ns;
 	return err;
 }
 

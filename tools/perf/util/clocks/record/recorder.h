@@ -33,7 +33,9 @@ int clock_recorder__start(struct clock_recorder **recorder, const struct clock_r
  * is to follow, else 0; less on error.
  */
 int clock_recorder__end_round(struct clock_recorder *recorder, bool got_data);
-/* How long the next pass may be put off, as for poll(). */
+/* Do what is due, in each turn of the main loop. Returns 0, or less on error. */
+int clock_recorder__keep_up(struct clock_recorder *recorder);
+/* How long the main loop may sleep, as for poll(). */
 int clock_recorder__timeout_ms(const struct clock_recorder *recorder);
 
 /* After the last sample of a file. Anything later goes to a new one. */

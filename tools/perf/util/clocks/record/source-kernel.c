@@ -6,6 +6,7 @@
  * on the workload bring the periodic points, so that no idle CPU wakes for them.
  */
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <sys/ioctl.h>
@@ -104,12 +105,29 @@ static void follow_targets(struct kernel_source *kernel)
 			max_t(u64, kernel->config.period_ns, DRAIN_INTERVAL_NS);
 }
 
+/* An event whose tasks have all exited, or whose CPU is offline, has written its last point. */
+static bool has_ended(int fd, int err)
+{
+	struct pollfd event = { .fd = fd };
+
+	return err == ENXIO || (poll(&event, 1, 0) > 0 && event.revents & POLLHUP);
+}
+
+/* Have a point written to each ring, by the first of its events that takes the request. */
 static void request_on_targets(struct kernel_source *kernel)
 {
-	/* This fails for a task that has exited, and that left its own last point. */
+	bool is_served = false;
+
 	for (size_t i = 0; i < kernel->nr_rings; i++) {
-		if (kernel->rings[i].page)
-			ioctl(kernel->rings[i].fd, PERF_EVENT_IOC_CLOCK_SYNC, 0);
+		const struct clock_ring *ring = &kernel->rings[i];
+
+		if (is_served && !ring->page)
+			continue;
+
+		/* If the ring is full, the kernel reports the loss itself. */
+		is_served = !ioctl(ring->fd, PERF_EVENT_IOC_CLOCK_SYNC, 0) || errno == ENOSPC;
+		if (!is_served && !has_ended(ring->fd, errno))
+			kernel->source.nr_lost++;
 	}
 }
 
@@ -134,22 +152,32 @@ static int drain(struct kernel_source *kernel, struct clock_ring *ring, struct c
 	return err;
 }
 
+/* @own is set to the last point of our own thread. */
+static int drain_all(struct kernel_source *kernel, struct clock_sync *sync, struct sync_point *own)
+{
+	int err = drain(kernel, &kernel->own, sync, own);
+	struct sync_point other;
+
+	for (size_t i = 0; i < kernel->nr_rings && !err; i++)
+		err = drain(kernel, &kernel->rings[i], sync, &other);
+	return err;
+}
+
 static int kernel_source__sample(struct clock_source *source, struct clock_sync *sync,
 				 bool everywhere)
 {
 	struct kernel_source *kernel = container_of(source, struct kernel_source, source);
-	struct sync_point own = { }, other;
-	int err;
+	struct sync_point own = { };
+	/* Make room first, or a full ring would refuse the requests. */
+	int err = drain_all(kernel, sync, &own);
 
 	if (everywhere)
 		request_on_targets(kernel);
-	if (ioctl(kernel->own.fd, PERF_EVENT_IOC_CLOCK_SYNC, 0))
+	if (ioctl(kernel->own.fd, PERF_EVENT_IOC_CLOCK_SYNC, 0) && errno != ENOSPC)
 		return -errno;
 
 	/* All that happened before our own point is in the rings by now. */
-	err = drain(kernel, &kernel->own, sync, &own);
-	for (size_t i = 0; i < kernel->nr_rings && !err; i++)
-		err = drain(kernel, &kernel->rings[i], sync, &other);
+	err = err ?: drain_all(kernel, sync, &own);
 	if (err || !own.mask)
 		return err;
 

@@ -15,11 +15,14 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/ptp_clock.h>
+#include <clocks/wide.h>
 
 #include "host.h"
 #include "source.h"
 
 #define NR_READINGS	5
+/* Tries for a method at the start, and failures in a row that leave a gap later on. */
+#define MAX_FAILURES	3
 /* A change of rate by more than this is taken for a step. */
 #define STEP_PPB	1000000
 
@@ -34,6 +37,7 @@ struct ptp_method {
 	int (*read)(int fd, struct ptp_reading *reading);
 };
 
+/* In @raw_ns of mono_raw, the PTP clock gained @gain_ns on it. */
 struct ptp_span {
 	s64 raw_ns, gain_ns;
 };
@@ -46,6 +50,7 @@ struct ptp_source {
 	/* The last two, since one of them may hold a step. */
 	struct ptp_span spans[2];
 	struct clock_knot last;
+	int nr_failures;
 };
 
 static s64 ns_of(const struct ptp_clock_time *time)
@@ -105,33 +110,37 @@ static const struct ptp_method methods[] = {
 	{ "PTP_SYS_OFFSET", read_plain },
 };
 
-/* Widen @range to hold mono_raw less realtime. Returns mono_raw. */
-static s64 cover_offset(struct clock_range *range)
+/* Widen the range from @low to @high to hold mono_raw less realtime. Returns mono_raw. */
+static s64 cover_offset(s64 *low, s64 *high)
 {
 	s64 first_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
 	s64 real_ns = clock_host__now(CLOCK_REALTIME);
 	s64 last_ns = clock_host__now(CLOCK_MONOTONIC_RAW);
 
-	range->low = min(range->low, first_ns - real_ns);
-	range->high = max(range->high, last_ns - real_ns);
+	*low = min(*low, first_ns - real_ns);
+	*high = max(*high, last_ns - real_ns);
 	return last_ns;
 }
 
 static int read_knot(struct ptp_source *ptp, struct clock_knot *knot)
 {
-	struct clock_range offset = { .low = INT64_MAX, .high = INT64_MIN };
-	s64 start_ns = cover_offset(&offset), end_ns, first_ns, last_ns;
+	s64 low = INT64_MAX, high = INT64_MIN;
+	s64 start_ns = cover_offset(&low, &high), end_ns, first_ns, last_ns;
 	struct ptp_reading reading;
 
 	if (ptp->method->read(ptp->fd, &reading))
 		return -errno;
-	end_ns = cover_offset(&offset);
+	end_ns = cover_offset(&low, &high);
 
-	/* If realtime was stepped just now, the system call is the bracket. */
-	first_ns = min(reading.first_ns, reading.last_ns) + offset.low;
-	last_ns = max(reading.first_ns, reading.last_ns) + offset.high;
-	first_ns = clamp(first_ns, start_ns, end_ns);
-	last_ns = clamp(last_ns, start_ns, end_ns);
+	/* Some drivers leave the system's stamps unfilled. Both must be from during the call. */
+	first_ns = min(reading.first_ns, reading.last_ns);
+	last_ns = max(reading.first_ns, reading.last_ns);
+	if (first_ns < start_ns - high || last_ns > end_ns - low)
+		return -ENODATA;
+
+	/* If realtime was stepped just now, the system call is the narrower bracket. */
+	first_ns = max(first_ns + low, start_ns);
+	last_ns = min(last_ns + high, end_ns);
 
 	*knot = (struct clock_knot) {
 		.at		= { first_ns + (last_ns - first_ns) / 2, reading.ptp_ns },
@@ -176,15 +185,23 @@ static int ptp_source__sample(struct clock_source *source, struct clock_sync *sy
 			      bool everywhere __maybe_unused)
 {
 	struct ptp_source *ptp = container_of(source, struct ptp_source, source);
-	struct clock_track *track = clock_model__track(sync->model, CLK_MONO_RAW, ptp->clk, -1);
+	struct clock_track *track =
+		clock_model__track(clock_sync__model(sync), CLK_MONO_RAW, ptp->clk, -1);
 	struct clock_knot knot;
-	int err = track ? read_knot(ptp, &knot) : -ENOMEM;
 
-	if (err)
-		return err;
+	if (!track)
+		return -ENOMEM;
 
-	if (track->nr)
+	/* A device that is being reset fails for a while, and then works again. */
+	if (read_knot(ptp, &knot)) {
+		source->nr_lost++;
+		ptp->nr_failures++;
+		return 0;
+	}
+
+	if (clock_track__nr(track) && ptp->nr_failures < MAX_FAILURES)
 		link_knot(ptp, &knot);
+	ptp->nr_failures = 0;
 	ptp->last = knot;
 	return clock_track__merge(track, &knot);
 }
@@ -193,38 +210,44 @@ static void ptp_source__close(struct clock_source *source)
 {
 	struct ptp_source *ptp = container_of(source, struct ptp_source, source);
 
-	close(ptp->fd);
+	if (ptp->fd >= 0)
+		close(ptp->fd);
 	free(ptp);
+}
+
+/* Settle on the best method that gives a sound reading. Returns 0 or -errno. */
+static int choose_method(struct ptp_source *ptp)
+{
+	struct clock_knot knot;
+	int err = -ENODATA;
+
+	for (size_t try = 0; err && try < MAX_FAILURES * ARRAY_SIZE(methods); try++) {
+		ptp->method = &methods[try / MAX_FAILURES];
+		err = read_knot(ptp, &knot);
+	}
+	return err;
 }
 
 struct clock_source *clock_source__open_ptp(const struct clock_source_config *config, enum clk clk)
 {
-	const struct ptp_method *method = methods;
-	struct ptp_reading reading;
-	struct ptp_source *ptp;
+	struct ptp_source *ptp = calloc(1, sizeof(*ptp));
 	char path[32];
-	int fd, err;
+	int err;
+
+	if (!ptp)
+		return ERR_PTR(-ENOMEM);
 
 	snprintf(path, sizeof(path), "/dev/%s", clk__name(clk));
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return ERR_PTR(-errno);
-
-	while (method < methods + ARRAY_SIZE(methods) && method->read(fd, &reading))
-		method++;
-
-	ptp = method < methods + ARRAY_SIZE(methods) ? calloc(1, sizeof(*ptp)) : NULL;
-	if (!ptp) {
-		err = -errno;
-		close(fd);
+	ptp->fd = open(path, O_RDONLY | O_CLOEXEC);
+	err = ptp->fd < 0 ? -errno : choose_method(ptp);
+	if (err) {
+		ptp_source__close(&ptp->source);
 		return ERR_PTR(err);
 	}
 
-	ptp->method = method;
 	ptp->clk = clk;
-	ptp->fd = fd;
 	ptp->source = (struct clock_source) {
-		.name		= method->name,
+		.name		= ptp->method->name,
 		.interval_ns	= config->period_ns,
 		.wake_fd	= -1,
 		.sample		= ptp_source__sample,

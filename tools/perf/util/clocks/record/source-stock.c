@@ -16,6 +16,7 @@
 #include <api/fs/fs.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <clocks/wide.h>
 #include <clocks/zone.h>
 
 #include "host.h"
@@ -40,7 +41,7 @@ struct stock_source {
 	struct clock_source source;
 	struct clock_probe probe;
 	int clocksource_fd;
-	bool unstable;
+	bool unstable, cautious;
 	/* A break was seen before the timerfd reported it. */
 	bool report_is_due;
 
@@ -65,22 +66,23 @@ static void read_state(const struct stock_source *stock, struct clock_state *sta
 	state->tai_offset_s = div_floor(state->tai_offset_s - clock_host__now(CLOCK_REALTIME) +
 					(s64)NSEC_PER_SEC / 2, NSEC_PER_SEC);
 
-	if (pread(stock->clocksource_fd, state->clocksource, sizeof(state->clocksource) - 1, 0) < 0)
+	if (lseek(stock->clocksource_fd, 0, SEEK_SET) ||
+	    read(stock->clocksource_fd, state->clocksource, sizeof(state->clocksource) - 1) < 0)
 		state->clocksource[0] = '\0';
 }
 
 /* How fast the clocks are steered beyond what adjtimex()'s freq and adjtime() can do. */
-static u64 fast_slew_ppb(void)
+static u64 fast_slew_ppb(const struct stock_source *stock)
 {
 	s64 tick_us = USEC_PER_SEC / sysconf(_SC_CLK_TCK);
 	struct timex timex = { };
 
-	if (adjtimex(&timex) < 0)
+	if (stock->cautious || adjtimex(&timex) < 0)
 		return 0;
 
 	/* The PLL works off at most a quarter of its offset in a second. */
 	return clock_distance(timex.tick, tick_us) * (NSEC_PER_SEC / tick_us) +
-	       labs(timex.offset) * (timex.status & STA_NANO ? 1 : NSEC_PER_USEC) / 4;
+	       clock_host__pll_offset_ns(&timex) / 4;
 }
 
 /* What @clockid showed at @raw_ns, a moment ago. */
@@ -129,13 +131,13 @@ static void describe_counter(const struct stock_source *stock, const struct cloc
 }
 
 /* The enum perf_clocks_counter of the clocksource, if this thread can read it; else 0. */
-static u8 readable_counter(const struct clock_state *state)
+static u8 readable_counter(const struct stock_source *stock, const struct clock_state *state)
 {
 	u8 counter = !strcmp(state->clocksource, "tsc\n") ? PERF_CLOCKS_COUNTER_X86_TSC :
 		     !strcmp(state->clocksource, "arch_sys_counter\n") ?
 		     PERF_CLOCKS_COUNTER_ARM_ARCH : 0;
 
-	return counter == clock_probe__counter() ? counter : 0;
+	return counter == clock_probe__counter(&stock->probe) ? counter : 0;
 }
 
 /* The raw clock is a linear function of its counter, so a pair on each side of @point will do. */
@@ -158,7 +160,8 @@ static void interpolate_counter(const struct clock_probe_pair pairs[2], struct s
 static int take_point(struct stock_source *stock, struct clock_state *state,
 		      struct clock_probe_reading *reading, struct sync_point *point)
 {
-	u64 slew_ppb = min_t(u64, STOCK_SLEW_PPB + fast_slew_ppb(), KNOT_MAX_WANDER_PPB / 2);
+	u64 slew_ppb = min_t(u64, STOCK_SLEW_PPB + fast_slew_ppb(stock),
+			     KNOT_MAX_WANDER_PPB / 2);
 	u64 mono_error_ns, boot_error_ns, error_ns;
 	s64 mono_ns = 0, boot_ns = 0, real_ns;
 	struct clock_state after = stock->state;
@@ -170,7 +173,7 @@ static int take_point(struct stock_source *stock, struct clock_state *state,
 		int err;
 
 		*state = after;
-		counter = readable_counter(state);
+		counter = readable_counter(stock, state);
 		if (counter)
 			clock_probe__read_counter(&pairs[0]);
 		err = ++tries > MAX_TRIES ? -EAGAIN : clock_probe__read(&stock->probe, reading);
@@ -237,12 +240,13 @@ static u8 find_causes(const struct stock_source *stock, const struct clock_state
 	if (strcmp(state->clocksource, stock->state.clocksource))
 		causes |= PERF_CLOCKS_CAUSE_CLOCKSOURCE;
 
-	/* No two oscillators differ by 1%. */
 	if (reading->conversion.time_zero != stock->conversion.time_zero ||
-	    reading->conversion.time_mult != stock->conversion.time_mult ||
-	    (!(point->flags & PERF_CLOCKS_FLAG_COARSE) &&
-	     gain_ns(&stock->last, point, CLK_MONO_RAW, CLK_PERF) > elapsed_ns / 100))
+	    reading->conversion.time_mult != stock->conversion.time_mult)
 		causes |= PERF_CLOCKS_CAUSE_PERF_CLOCK;
+	/* No two oscillators differ by 1%. Readers find the smaller slips. */
+	else if (!(point->flags & PERF_CLOCKS_FLAG_COARSE) &&
+		 gain_ns(&stock->last, point, CLK_MONO_RAW, CLK_PERF) > elapsed_ns / 100)
+		causes |= PERF_CLOCKS_CAUSE_SLIP;
 
 	return causes;
 }
@@ -256,13 +260,18 @@ static bool clock_was_set(struct stock_source *stock)
 }
 
 /* Steering that came and went, or that adjtimex() did not show, shows in the average. */
-static void allow_for_seen_slew(const struct sync_point *last, struct sync_point *point)
+static void allow_for_seen_slew(const struct stock_source *stock, struct sync_point *point)
 {
+	const struct sync_point *last = &stock->last;
 	u64 elapsed_ns = clock_distance(point->value[CLK_MONO_RAW], last->value[CLK_MONO_RAW]) + 1;
+	u64 slew_ns = gain_ns(last, point, CLK_MONO, CLK_MONO_RAW);
 
-	if (mul_div_up(gain_ns(last, point, CLK_MONO, CLK_MONO_RAW), NSEC_PER_SEC, elapsed_ns,
-		       UINT32_MAX) > max(point->steering_ppb, last->steering_ppb) / 2)
+	if (mul_div_up(slew_ns, NSEC_PER_SEC, elapsed_ns, UINT32_MAX) >
+	    max(point->steering_ppb, last->steering_ppb) / 2)
 		point->steering_ppb = KNOT_MAX_WANDER_PPB;
+	/* Without adjtimex(), this may be the start of a fast slew, all at the end of the span. */
+	else if (stock->cautious)
+		point->resolution_ns += slew_ns;
 }
 
 static int stock_source__sample(struct clock_source *source, struct clock_sync *sync,
@@ -287,7 +296,7 @@ static int stock_source__sample(struct clock_source *source, struct clock_sync *
 		stepped = state.real_offset_ns != stock->state.real_offset_ns;
 		point.causes = find_causes(stock, &state, &reading, &point);
 		point.generation += !!point.causes;
-		allow_for_seen_slew(&stock->last, &point);
+		allow_for_seen_slew(stock, &point);
 
 		/* Set, and set back: two breaks of unknown size. */
 		if (reported && !stepped && !stock->report_is_due)
@@ -314,13 +323,17 @@ static void stock_source__close(struct clock_source *source)
 	free(stock);
 }
 
-/* x86 withdraws the TSC as a clocksource when it makes the perf clock unstable. */
+/*
+ * The perf clock is unstable on x86 if the TSC is, which is then withdrawn as a
+ * clocksource, or if it runs on a kvm-clock that the host does not call stable.
+ */
 static bool perf_clock_is_unstable(struct stock_source *stock)
 {
 	struct clock_probe_reading reading;
 	bool unstable;
 	size_t size;
 	char *list;
+	FILE *maps;
 
 	if (!CLOCK_HOST_IS_X86 || clock_probe__read(&stock->probe, &reading) || reading.has_tsc)
 		return false;
@@ -328,6 +341,12 @@ static bool perf_clock_is_unstable(struct stock_source *stock)
 		return true;
 
 	unstable = !strstr(list, "tsc");
+	if (!unstable && strstr(list, "kvm-clock")) {
+		maps = fopen("/proc/self/maps", "re");
+		unstable = !maps || !clock_host__kvm_clock_is_stable(maps);
+		if (maps)
+			fclose(maps);
+	}
 	free(list);
 	return unstable;
 }
@@ -344,16 +363,20 @@ struct clock_source *clock_source__open_stock(const struct clock_source_config *
 	stock->source = (struct clock_source) {
 		.name		= "stock",
 		.interval_ns	= config->period_ns,
-		.wake_fd	= timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC),
+		.wake_fd	= -1,
 		.sample		= stock_source__sample,
 		.close		= stock_source__close,
 	};
+	stock->cautious = config->cautious;
 	/* Without the timerfd, a step is found at the next point. */
-	timerfd_settime(stock->source.wake_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET,
-			&never, NULL);
+	if (!config->cautious) {
+		stock->source.wake_fd = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
+		timerfd_settime(stock->source.wake_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET,
+				&never, NULL);
+	}
 	stock->clocksource_fd = open(CLOCKSOURCE_DIR "current_clocksource", O_RDONLY | O_CLOEXEC);
 
-	err = clock_probe__open(&stock->probe);
+	err = clock_probe__open(&stock->probe, config->cautious);
 	if (err) {
 		stock_source__close(&stock->source);
 		return ERR_PTR(err);

@@ -20,6 +20,11 @@ struct clock_source_config {
 	/* Sync points are wanted wherever the workload runs, not only now and then. */
 	bool follow;
 	bool inherit;
+	/*
+	 * Make no system call that perf record does not make anyway: a seccomp filter
+	 * may kill for it. That costs some accuracy, and the state of NTP.
+	 */
+	bool cautious;
 	/* Sorted by CPU. */
 	const struct clock_target *targets;
 	size_t nr_targets;
@@ -31,6 +36,7 @@ struct clock_source {
 	/* Call sample() this often, and whenever @wake_fd (unless -1) is readable. */
 	u64 interval_ns;
 	int wake_fd;
+	/* Points that were lost or refused since the caller last cleared this. */
 	u64 nr_lost;
 	/* The enum perf_clocks_counter that the latest point has a reading of; or 0. */
 	u8 counter;

@@ -87,7 +87,7 @@ void chart__widen(const struct chart *chart, s64 *first, s64 *last)
 
 static void describe(const struct clock_break *brk, char *text, size_t size)
 {
-	const char *clock = clk__name(brk->track->clock[AXIS_Y]);
+	const char *clock = clk__name(clock_track__clock(brk->track, AXIS_Y));
 	char causes[CLOCK_TEXT_MAX], step[CLOCK_TEXT_MAX];
 	u64 ppb = clock_distance(brk->rate.ppb, 0);
 
@@ -136,11 +136,8 @@ static int add_break(struct chart *chart, const struct clock_break *brk)
 
 static int add_breaks(struct chart *chart)
 {
-	const struct clock_recording *recording = chart->recording;
-	bool is_carried = !recording->meta.source[0] && recording->carried.nr_tracks;
 	struct clock_break *breaks;
-	ssize_t nr = clock_summary__breaks(is_carried ? &recording->carried : &recording->model,
-					   &breaks);
+	ssize_t nr = clock_summary__breaks(clock_recording__best_model(chart->recording), &breaks);
 	int ret = nr < 0 ? nr : 0;
 	bool has_unplaced = false;
 
@@ -167,7 +164,7 @@ int chart__read_clocks(struct chart *chart)
 	if (!chart->wall.nr)
 		chart__note(chart,
 			    "The wall clock is unknown. Record with --clocks, or give --clock-ref.");
-	else if (recording->has_reference)
+	else if (clock_recording__has_reference(recording))
 		chart__note(chart,
 			    "The wall clock rests on a reference point: a step of the clock or a suspend would go unseen.");
 	if (chart->last - chart->first > MAX_EXACT_NS)

@@ -8,6 +8,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include <clocks/array.h>
+#include <clocks/wide.h>
 
 #include "util/clocks/recording.h"
 #include "wall.h"
@@ -39,7 +40,7 @@ static struct probe probe_at(struct builder *builder, s64 time)
 
 	probe.known = clock_recording__time(recording, time, -1, CLK_REALTIME, &probe.wall);
 	if (probe.known)
-		probe.offset_s = clock_zone__offset_s(&recording->meta.zone, probe.wall.value);
+		probe.offset_s = clock_zone__offset_s(clock_recording__zone(recording), probe.wall.value);
 	builder->probes_left--;
 	return probe;
 }
@@ -140,10 +141,11 @@ static int cover(struct builder *builder, const struct probe *a, const struct pr
 bool wall_axis__knot_time(struct clock_recording *recording, const struct clock_track *track,
 			  const struct clock_knot *knot, s64 *time)
 {
-	int axis = track->clock[AXIS_Y] == clock_recording__time_clock(recording);
+	int axis = clock_track__clock(track, AXIS_Y) == clock_recording__time_clock(recording);
 	u64 found;
 
-	if (!clock_recording__to_sample_time(recording, track->clock[axis], knot->at[axis], &found))
+	if (!clock_recording__to_sample_time(recording, clock_track__clock(track, axis),
+					     knot->at[axis], &found))
 		return false;
 	*time = found;
 	return true;
@@ -166,15 +168,15 @@ static int times__add(struct times *times, s64 time)
 }
 
 static int add_knots(struct times *times, struct clock_recording *recording,
-		     const struct clock_model *model, s64 first, s64 last)
+		     struct clock_model *model, s64 first, s64 last)
 {
-	for (size_t i = 0; i < model->nr_tracks; i++) {
-		const struct clock_track *track = model->tracks[i];
+	clock_model__for_each_track(model, track) {
+		const struct clock_knot *knots = clock_track__knots(track);
 
-		for (size_t j = 0; j < track->nr; j++) {
+		for (size_t j = 0; j < clock_track__nr(track); j++) {
 			s64 time;
 
-			if (wall_axis__knot_time(recording, track, &track->knots[j], &time) &&
+			if (wall_axis__knot_time(recording, track, &knots[j], &time) &&
 			    time > first && time < last && times__add(times, time))
 				return -ENOMEM;
 		}
@@ -200,10 +202,10 @@ int wall_axis__build(struct wall_axis *axis, struct clock_recording *recording, 
 		return 0;
 
 	/* No track may appear while the knots are listed. */
-	clock_recording__read_carried(recording);
+	clock_recording__carried(recording);
 	err = times__add(&times, first) ?: times__add(&times, last + 1) ?:
-	      add_knots(&times, recording, &recording->model, first, last) ?:
-	      add_knots(&times, recording, &recording->carried, first, last);
+	      add_knots(&times, recording, clock_recording__model(recording), first, last) ?:
+	      add_knots(&times, recording, clock_recording__carried(recording), first, last);
 	if (!err)
 		qsort(times.time, times.nr, sizeof(*times.time), earliest_first);
 

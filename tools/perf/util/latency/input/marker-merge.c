@@ -16,7 +16,7 @@ static bool place(struct marker_merge *merge, struct marker_cursor *cursor)
 	if (to == CLK_NONE || !clock_time__in_range(stamp.value))
 		return false;
 	if (block->clk == CLK_MONO_RAW)
-		stamp.value += recording->meta.mono_offset_ns;
+		stamp.value += clock_recording__meta(recording)->mono_offset_ns;
 
 	answer.status = CLOCK_KNOWN;
 	answer.time[0] = stamp;
@@ -28,7 +28,7 @@ static bool place(struct marker_merge *merge, struct marker_cursor *cursor)
 
 	cursor->time.value = answer.time[0].value - merge->offset_ns;
 	cursor->time.bound = clock_bound__add(answer.time[0].bound,
-					      recording->meta.rewritten_bound_ns);
+					      clock_recording__meta(recording)->rewritten_bound_ns);
 	return cursor->time.value <= CLOCK_TIME_MAX;
 }
 

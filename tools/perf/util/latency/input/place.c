@@ -38,22 +38,6 @@ static bool to_sample_time(struct clock_recording *recording, s64 *value)
 	return true;
 }
 
-/* From the sync points; without any, from the first and the last sample. */
-static bool extent(struct clock_recording *recording, s64 *first, s64 *last)
-{
-	struct evlist *evlist = recording->session->evlist;
-
-	clock_recording__prepare(recording);
-	if (recording->meta.source[0] &&
-	    clock_model__extent(&recording->model, clock_recording__time_clock(recording), first,
-				last))
-		return to_sample_time(recording, first) && to_sample_time(recording, last);
-
-	*first = evlist->first_sample_time;
-	*last = evlist->last_sample_time;
-	return *first > 0 && *first <= *last && *last <= CLOCK_TIME_MAX;
-}
-
 /* Not every track reaches the very end, so move inwards until @clk is known. */
 static bool read_end(struct event_placer *placer, int side)
 {
@@ -71,7 +55,7 @@ static void set_up(struct event_placer *placer, struct clock_recording *recordin
 {
 	*placer = (struct event_placer) { .recording = recording, .clk = clk_of(recording, clock) };
 	placer->has_ends = (clock_recording__known(recording) & CLK_BIT(placer->clk)) &&
-			   extent(recording, &placer->end[0], &placer->end[1]) &&
+			   clock_recording__extent(recording, &placer->end[0], &placer->end[1]) &&
 			   read_end(placer, 0) && read_end(placer, 1);
 }
 
@@ -92,7 +76,9 @@ static int utc_offset(void *data, s64 realtime_ns, s32 *offset_s)
 
 void event_placer__context(struct clock_recording *recording, struct log_context *context)
 {
-	*context = (struct log_context) { .utc_offset = utc_offset, .data = &recording->meta.zone };
+	*context = (struct log_context) {
+		.utc_offset = utc_offset, .data = (void *)clock_recording__zone(recording),
+	};
 
 	for (enum log_clock clock = LOG_CLOCK_REALTIME; clock < LOG_CLOCK_NR; clock++) {
 		struct log_span *span = &context->span[clock];
@@ -102,7 +88,8 @@ void event_placer__context(struct clock_recording *recording, struct log_context
 		if (!placer.has_ends)
 			continue;
 
-		clock_model__extent(&recording->model, placer.clk, &span->start_ns, &span->end_ns);
+		clock_model__extent(clock_recording__model(recording), placer.clk, &span->start_ns,
+				    &span->end_ns);
 		span->start_ns = min(span->start_ns, placer.end_reading[0].value);
 		span->end_ns = max(span->end_ns, placer.end_reading[1].value);
 		span->known = true;
@@ -121,19 +108,8 @@ void event_placer__context(struct clock_recording *recording, struct log_context
 
 bool event_placer__steps_back(struct clock_recording *recording)
 {
-	clock_recording__prepare(recording);
-
-	for (size_t i = 0; i < recording->model.nr_tracks; i++) {
-		const struct clock_track *track = recording->model.tracks[i];
-
-		if (track->clock[AXIS_Y] != CLK_REALTIME && track->clock[AXIS_Y] != CLK_TAI)
-			continue;
-		for (size_t j = 1; j < track->nr; j++) {
-			if (track->knots[j].at[AXIS_Y] < track->knots[j - 1].at[AXIS_Y])
-				return true;
-		}
-	}
-	return false;
+	return clock_model__goes_back(clock_recording__model(recording), CLK_REALTIME) ||
+	       clock_model__goes_back(clock_recording__model(recording), CLK_TAI);
 }
 
 bool event_placer__covers(const struct event_placer *placer, s64 first, s64 last)
@@ -161,7 +137,7 @@ static void add_inside(const struct event_placer *placer, struct clock_time read
 {
 	struct clock_recording *recording = placer->recording;
 	enum clk to = clock_recording__time_clock(recording);
-	u64 more_ns = recording->meta.rewritten_bound_ns;
+	u64 more_ns = clock_recording__meta(recording)->rewritten_bound_ns;
 	struct clock_answer answer;
 
 	clock_recording__convert(recording, placer->clk, to, -1, reading, &answer);

@@ -57,7 +57,7 @@ static void print_wall_clock(const struct chart *chart, s64 time, FILE *out)
 		fputs("\"wall_clock\":null", out);
 		return;
 	}
-	*clock_text__iso(text, &chart->recording->meta.zone, wall.value) = '\0';
+	*clock_text__iso(text, clock_recording__zone(chart->recording), wall.value) = '\0';
 	fprintf(out, "\"wall_clock\":\"%s\",\"wall_clock_bound_ns\":", text);
 	print_json_bound(out, wall.bound);
 }

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <clocks/escape.h>
 #include "error.h"
-#include "escape.h"
 
 static __printf(2, 0) void append(char *buf, const char *fmt, va_list args)
 {
@@ -13,7 +13,7 @@ static __printf(2, 0) void append(char *buf, const char *fmt, va_list args)
 	size_t used = strlen(buf);
 
 	vsnprintf(raw, sizeof(raw), fmt, args);
-	log_escape(buf + used, LOG_MESSAGE_MAX - used, raw);
+	escape__text(buf + used, LOG_MESSAGE_MAX - used, raw);
 }
 
 void log_append(char *buf, const char *fmt, ...)

@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <linux/types.h>
+#include <clocks/escape.h>
 
 /* A longer line, or CSV record, is an error. */
 #define LOG_LINE_MAX		(1024 * 1024)
@@ -198,12 +199,7 @@ const char *log_clock__name(enum log_clock clock);
 /* Return 0, or -EINVAL if @name is no clock. */
 int log_clock__parse(const char *name, enum log_clock *clock);
 
-/*
- * Print @text on one line. Control characters other than tab, characters that
- * reorder a line and bytes that are not UTF-8 become backslash escapes.
- */
-void log_print_text(FILE *out, const char *text, size_t len);
-/* Print @text as a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
-void log_print_json(FILE *out, const char *text, size_t len);
+#define log_print_text	escape__print_text
+#define log_print_json	escape__print_json
 
 #endif /* __PERF_LATENCY_INPUT_LOG_LOG_H */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A log's text stays text, in a terminal and in JSON. */
+#include <stdbool.h>
 #include <string.h>
-#include "escape.h"
-#include "log.h"
+#include <linux/types.h>
+#include <clocks/escape.h>
 
 #define ESCAPE_MAX	16
 #define NOT_UTF8	0xffffffffU
@@ -59,7 +59,7 @@ static size_t escape_one(const char *text, size_t len, bool json, char *out)
 	return n;
 }
 
-static void print(FILE *out, const char *text, size_t len, bool json)
+static void print(FILE *out, const char *text, size_t len, bool json, bool keep_ascii)
 {
 	const char *end = text + len, *plain = text;
 	char escape[ESCAPE_MAX];
@@ -67,7 +67,8 @@ static void print(FILE *out, const char *text, size_t len, bool json)
 	while (text < end) {
 		size_t n;
 
-		if (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\') {
+		if ((u8)*text <= '~' &&
+		    (keep_ascii || (*text >= ' ' && *text != '"' && *text != '\\'))) {
 			text++;
 			continue;
 		}
@@ -82,19 +83,24 @@ static void print(FILE *out, const char *text, size_t len, bool json)
 	fwrite(plain, 1, end - plain, out);
 }
 
-void log_print_text(FILE *out, const char *text, size_t len)
+void escape__print_text(FILE *out, const char *text, size_t len)
 {
-	print(out, text, len, false);
+	print(out, text, len, false, false);
 }
 
-void log_print_json(FILE *out, const char *text, size_t len)
+void escape__print_json(FILE *out, const char *text, size_t len)
 {
 	fputc('"', out);
-	print(out, text, len, true);
+	print(out, text, len, true, false);
 	fputc('"', out);
 }
 
-void log_escape(char *buf, size_t size, const char *text)
+void escape__print_json_text(FILE *out, const char *json, size_t len)
+{
+	print(out, json, len, true, true);
+}
+
+void escape__text(char *buf, size_t size, const char *text)
 {
 	const char *end = text + strlen(text);
 	char escape[ESCAPE_MAX];

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A simulated machine that keeps time as the kernel does, from a seed. */
-#ifndef __PERF_TESTS_CLOCKS_SIM_H
-#define __PERF_TESTS_CLOCKS_SIM_H
+#ifndef __LIBCLOCKS_TESTS_SIM_H
+#define __LIBCLOCKS_TESTS_SIM_H
 
 #include <linux/time64.h>
 #include <clocks/payload.h>
@@ -147,4 +147,4 @@ static inline void sim__break(struct sim *sim, unsigned int cause, s64 size)
 	}
 }
 
-#endif /* __PERF_TESTS_CLOCKS_SIM_H */
+#endif /* __LIBCLOCKS_TESTS_SIM_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A LINK_LINE, made ready for questions on one axis. Nearly every conversion ends here. */
-#ifndef __LIBCLOCKS_TRACK_LINE_H
-#define __LIBCLOCKS_TRACK_LINE_H
+/* A LINK_LINE, prepared for conversions in one direction. Nearly all conversions use one. */
+#ifndef __LIBCLOCKS_INTERNAL_LINE_H
+#define __LIBCLOCKS_INTERNAL_LINE_H
 
 #include <linux/time64.h>
 #include <clocks/clock.h>
@@ -9,8 +9,8 @@
 
 /**
  * struct clock_track_line - what is worked out once for all questions
- * @first:	the least question that no other span has an answer to
- * @nr:		how many such questions there are; 0 if the line is not in use
+ * @first:	the least time that this span alone covers
+ * @nr:		how many such times there are; 0 if the line is not in use
  * @nr_quick:	@nr, or 0 if clock_track_line__quick() cannot answer them
  * @from:	the start, on the axis of the question
  * @to:		the start, on the axis of the answer
@@ -61,4 +61,4 @@ static inline bool clock_track_line__quick(const struct clock_track_line *line, 
 	return true;
 }
 
-#endif /* __LIBCLOCKS_TRACK_LINE_H */
+#endif /* __LIBCLOCKS_INTERNAL_LINE_H */
