@@ -21,7 +21,7 @@ INCLUDES = [TOP / "tools/perf", LIBRARY / "include", LIBRARY / "tests",
 
 def build_with_engine(name: str, *more: object) -> Path:
     return build(name, *PERF_CFLAGS, *(f"-I{path}" for path in INCLUDES), *more,
-                 *LIBRARY.glob("*.c"), "-lz")
+                 TOP / "build/perf/libclocks/libclocks.a", "-lz")
 
 
 def record_faults(millions: int, *options: str) -> None:

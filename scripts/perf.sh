@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf.sh ours|base|arm64|check [MAKE ARGUMENTS]: build perf, and leave it in bin/.
+# perf.sh ours|base|arm64|check|bare [MAKE ARGUMENTS]: build perf, and leave it in bin/.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 variant=$1
 shift
 case $variant in
-arm64 | check) dir=$BUILD/$variant ;;
+arm64 | check | bare) dir=$BUILD/$variant ;;
 *) dir=$(variant_dir "$variant") ;;
 esac
 [ "$variant" = arm64 ] && tree=$BUILD/linux || tree=$dir/linux
@@ -35,6 +35,12 @@ base)
 check)
 	# check-series.sh builds it dozens of times.
 	options+=("${native[@]}" EXTRA_CFLAGS=-g0 DEBUG=1 NO_JEVENTS=1)
+	;;
+bare)
+	# The tests build the clocks alone with this: as few libraries as can be, and quickly.
+	options+=(CC="ccache gcc" EXTRA_CFLAGS="-g0 -O0" DEBUG=1 NO_JEVENTS=1 NO_LIBPYTHON=1 NO_SLANG=1
+		NO_LIBELF=1 NO_LIBTRACEEVENT=1 NO_LIBJSON_C=1 NO_LIBZSTD=1 NO_LZMA=1 NO_ZLIB=1
+		NO_DEMANGLE=1 NO_AUXTRACE=1 DLFILTERS=)
 	;;
 arm64)
 	# It records in a VM that has nothing else.

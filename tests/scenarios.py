@@ -8,7 +8,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (ARM64, BASE_PERF, BUILD, KERNEL, PERF, SELFTESTS, SHARED_CLOCKSOURCE,
+from harness import (ARM64, BASE_PERF, BUILD, KERNEL, PERF, SELFTESTS, SHARED_CLOCKSOURCE, TOP,
                      outside_witness, program, vm)
 
 ALL = {}
@@ -51,6 +51,11 @@ def stock_perf():
     return copy if copy.exists() else shutil.copy(BASE_PERF, copy)
 
 
+def mock_sources():
+    return program("mock_sources.so", "-shared", "-fPIC",
+                   source=TOP / "tests/programs/mock_sources.c")
+
+
 @scenario
 def vm_modes(directory):
     vm(directory, "modes.sh " + " ".join(MODES), tools())
@@ -64,7 +69,7 @@ def vm_stock_modes(directory):
 @scenario
 def vm_features(directory):
     vm(directory, "features.sh", tools() + [program("ptp_witness")] +
-       ([] if ARM64 else [stock_perf()]))
+       ([] if ARM64 else [stock_perf(), mock_sources()]))
 
 
 @scenario

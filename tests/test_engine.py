@@ -2,6 +2,7 @@
 """The engine and the parsers by themselves: perf test, and fuzzing."""
 import os
 import re
+import shutil
 import struct
 
 import pytest
@@ -18,12 +19,44 @@ def perf_test_results(tool, *names):
     return dict(re.findall(r"(?m)^ *[\d.]+: (.*?) *: (Ok|FAILED|Skip)", text))
 
 
-def test_perf_test_of_the_engine_and_the_parsers():
-    listing = perf("test", "list")
+def assert_clock_tests_pass(tool):
+    listing = tool("test", "list")
     suites = re.findall(r"(?m)^ *(\d+): Clock ", listing.stdout + listing.stderr)
-    assert len(suites) == 2
-    results = perf_test_results(perf, *suites)
-    assert set(results.values()) == {"Ok"} and len(results) >= 17, results
+    results = perf_test_results(tool, *suites)
+    assert len(suites) == 2 and len(results) >= 18 and set(results.values()) == {"Ok"}, results
+
+
+def test_perf_test_of_the_engine_and_the_parsers():
+    assert_clock_tests_pass(perf)
+
+
+def extract(directory, commit, *paths):
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir(parents=True)
+    archive = run("git", "-C", TREE, "archive", commit, *paths, text=False).stdout
+    run("tar", "-C", directory, "-x", input=archive, text=False)
+
+
+def test_the_library_builds_and_passes_its_tests_with_no_part_of_perf(tmp_path):
+    extract(tmp_path, "HEAD", *(f"tools/{name}" for name in (
+        "lib/clocks", "include", "arch", "build", "scripts")))
+    lines = run("make", "-s", "-j2", "-C", tmp_path / "tools/lib/clocks", "tests").stdout
+    assert lines.count(": Ok\n") == (LIBRARY / "tests/tests.h").read_text().count("\tX(") > 10
+
+
+def test_the_clocks_build_and_pass_their_tests_without_the_latency_half():
+    first = run("git", "-C", TREE, "log", "--reverse", "--format=%H", "base..", "--",
+                "tools/perf/util/latency").stdout.split()[0]
+    tree = BUILD / "bare/linux"
+    extract(tree, f"{first}^", "Makefile", *(TREE / "tools/perf/MANIFEST").read_text().split())
+    assert not (tree / "tools/perf/util/latency").exists()
+    run(TOP / "scripts/perf.sh", "bare", timeout=1200)
+
+    def bare(*args, **more):
+        return run(BUILD / "bare/bin/perf", *args, **more)
+
+    assert bare("clocks", "--list-cmds", check=False).stdout == "info convert merge \n"
+    assert_clock_tests_pass(bare)
 
 
 def test_the_perf_tests_of_what_we_changed_do_no_worse():

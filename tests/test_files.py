@@ -177,6 +177,39 @@ def test_a_truncated_file_gives_the_samples_that_are_whole(vm_features, tmp_path
     assert "incomplete:" in perf("clocks", "info", tmp_path / "data").stdout
 
 
+READERS = [["script", "-F", "+clocks"], ["report", "--stdio"], ["evlist"], ["clocks", "info"],
+           ["inject", "--clock", "realtime", "-o", "/dev/null"]]
+
+
+@pytest.mark.parametrize("name", ["per-thread", "exact-z", "pipe"])
+def test_a_file_cut_anywhere_crashes_no_reader(vm_features, tmp_path, name):
+    data, path = (vm_features / f"{name}.data").read_bytes(), tmp_path / "data"
+    formats = data.index(b"tracing0."), data.rindex(b"print fmt: ")
+    for size in {8, 100, 150, 300, *range(*formats, (formats[1] - formats[0]) // 6),
+                 *range(len(data) - 1, 0, -len(data) // 10)}:
+        path.write_bytes(data[:size])
+        for reader in READERS:
+            result = perf(*reader, "-i", path, check=False)
+            assert result.returncode >= 0, (size, reader)
+            assert result.returncode == 0 or result.stderr, (size, reader)
+
+
+def test_a_file_cut_in_its_header_keeps_all_that_is_whole(vm_features, tmp_path):
+    whole, path = vm_features / "per-thread.data", tmp_path / "data"
+    data = whole.read_bytes()
+    path.write_bytes(data[:data.rindex(b"print fmt: ")])
+    assert clocks_of(path) == clocks_of(whole)
+
+    path.write_bytes(data[:-1])
+    result = perf("script", "-i", path)
+    assert "truncated" in result.stderr
+    assert result.stdout == perf("script", "-f", "-i", whole).stdout
+
+
+def test_info_reads_a_pipe_to_its_end(vm_features):
+    assert info_of(vm_features / "pipe.data")["complete"]
+
+
 def test_a_newer_format_is_not_misread(vm_features, tmp_path):
     data = bytearray((vm_features / "per-thread.data").read_bytes())
     for start, end in list(clock_records(data)):

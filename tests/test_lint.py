@@ -27,11 +27,13 @@ ACCEPTED = {
     ("soak_events.c", "MACRO_ARG_REUSE"),
     # An iterator.
     ("clock.h", "MACRO_ARG_REUSE"), ("model.h", "MACRO_ARG_REUSE"),
+    ("model.h", "MACRO_ARG_PRECEDENCE"),
     # It assigns to its arguments.
     ("array.h", "MACRO_ARG_REUSE"),
     # Assertions leave the test, and one list of tests serves two runners.
-    ("tests.h", "MACRO_WITH_FLOW_CONTROL"), ("tests.h", "COMPLEX_MACRO"),
-    ("tests.h", "MACRO_ARG_REUSE"),
+    *(("tests.h", kind) for kind in ("MACRO_WITH_FLOW_CONTROL", "COMPLEX_MACRO", "MACRO_ARG_REUSE",
+                                     "MACRO_ARG_UNUSED", "TRAILING_SEMICOLON")),
+    ("clocks-engine.c", "MACRO_ARG_UNUSED"),
     # perf has no CONFIG_X86.
     ("host.h", "ARCH_DEFINES"),
     # A word added to a string that was split before.

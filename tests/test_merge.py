@@ -5,6 +5,8 @@ import re
 import pytest
 
 from harness import SECOND, info_of, parse_time, perf
+from perf_file import PerfFile
+from trace_files import FIRST, sync_points
 
 
 def merged(*args):
@@ -72,3 +74,34 @@ def test_a_guest_is_placed_by_its_counter(vm_features, offset_ms):
         assert time.bound < 100
         # The rate of realtime is not quite that of the perf clock.
         assert abs(truth.value - time.value - offset_ms * 10**6) <= 50 + abs(offset_ms) * 500
+
+
+def file_of_boot(path, meta, name=b"worker"):
+    file = PerfFile(1, 0)
+    file.add(sync_points(f"boot_id={path.name[-1]}\n{meta}"))
+    file.add_side_band(3, (1).to_bytes(4, "little") * 2 + name + b"\0", 1, FIRST + 1, 0)
+    file.add_sample(FIRST + SECOND)
+    return file.write(path)
+
+
+@pytest.mark.parametrize("meta, bound, message", [
+    ("ntp=0,2001250,1\n", 2001252, None),
+    # What older recorders made of the maxerror of systemd-timesyncd.
+    ("ntp=0,626250,1\n", None, "a time daemon that reports no error bound"),
+    ("ntp_vetted=1\nntp=0,626250,1\n", 626252, None),
+    ("", None, "no record of its NTP state")])
+def test_between_boots_a_bound_needs_one_against_utc(tmp_path, meta, bound, message):
+    lines, messages = merged(*(file_of_boot(tmp_path / name, meta) for name in "ab"))
+    assert [time.bound for time, _ in lines] == [bound] * 2
+    assert message in messages if message else "host" not in messages
+
+
+def test_names_cannot_control_the_terminal(tmp_path):
+    path = file_of_boot(tmp_path / "\x1b[2Ja", "hostname=\x1b[31m\n", b"\x1b]0;x\a\n\xc2\x9b\x9b")
+    result = perf("clocks", "merge", path, file_of_boot(tmp_path / "b", ""), text=False)
+    assert rb"\x1b]0;x\x07\n\u009b\x9b" in result.stdout
+
+    others = [perf("clocks", *words, "-i", path, text=False, check=False)
+              for words in (["info"], ["info", "--json"], ["convert", "\x1b[2J"])]
+    for one in (result, *others):
+        assert re.fullmatch(rb"[ -~\n]+", one.stdout + one.stderr)

@@ -2,7 +2,7 @@
 """The rates of perf clocks info and their bounds, on sync points whose truth is known."""
 import pytest
 
-from harness import SECOND, info_of, perf
+from harness import SECOND, clocks_of, info_of, perf
 from perf_file import GAP, LINE, STEP, PerfFile, meta_record, track_record
 from trace_files import CAUSE_STEP
 
@@ -57,3 +57,40 @@ def test_the_frequency_of_the_counter_has_a_bound(tmp_path, error_ns, bound):
     clock = clock_of(path, "counter")
     assert (clock["hz"], clock["bound_hz"]) == (20_000_000, bound)
     assert ("counter may be off by" in perf("clocks", "info", path).stdout) == (error_ns > 1)
+
+
+def file_with_slip(tmp_path, slip_ns, pause_ns):
+    """As older recorders left it: in the sixth span, the clocks gain slip_ns with no break."""
+    def at(index):
+        return 10 * SECOND + index * SECOND // 100 + (pause_ns if index > 5 else 0)
+
+    def track(name, wander_ppb):
+        return track_record("perf", name, [
+            (at(i), at(i) + (slip_ns if i > 5 else 0), 600, 280, wander_ppb, LINE if i else GAP, 0)
+            for i in range(12)])
+
+    file = PerfFile(1, 0)
+    file.add(meta_record("source=stock\n"), track("realtime", 2_050_000), track("mono_raw", 50_000))
+    for time in (at(2), at(5) + 3_000_000, at(6) - 3_000_000, at(9)):
+        file.add_sample(time)
+    return file.write(tmp_path / "data")
+
+
+@pytest.mark.parametrize("slip_ns, pause_ns", [(-4_686_968_875, 5_500_000_000), (15_000, 0),
+                                               (-400_000, 0)],
+                         ids=["a counter wrapped", "less than realtime's band", "a host adjusts"])
+def test_counters_that_part_with_no_break_get_one_and_a_true_bound(tmp_path, slip_ns, pause_ns):
+    path = file_with_slip(tmp_path, slip_ns, pause_ns)
+    samples = clocks_of(path)
+    for sample, truth in zip(samples, (0, 0, slip_ns, slip_ns), strict=True):
+        for name in ("realtime", "mono_raw"):
+            assert abs(sample[name].value - sample["perf"].value - truth) <= sample[name].bound
+    assert samples[0]["mono_raw"].bound == samples[-1]["mono_raw"].bound == 880
+
+    assert [(one["cause"], one["step_ns"]) for one in info_of(path)["breaks"]] == [
+        ("slip", slip_ns)]
+    assert clock_of(path, "mono_raw")["drift_ppm"] == 0
+
+
+def test_a_difference_that_the_errors_explain_is_no_break(tmp_path):
+    assert info_of(file_with_slip(tmp_path, 2000, 0))["breaks"] == []

@@ -116,6 +116,13 @@ def test_a_workload_in_a_time_namespace_is_recorded_from_outside(vm_features):
     assert info_of(vm_features / "z.data")["time_namespace"]["mono_ns"] == 1000 * SECOND
 
 
+def test_k_asks_for_the_clocks_that_a_pebs_sample_needs_and_says_nothing(vm_features):
+    line = perf("evlist", "-v", "-f", "-i", vm_features / "k.data").stdout
+    assert "|CLOCKS" in line and "sample_clocks: perf|mono_raw" in line
+    assert "sync points" not in (vm_features / "k.err").read_text()
+    assert "CLOCKS" not in perf("evlist", "-v", "-f", "-i", vm_features / "silent.data").stdout
+
+
 def test_evlist_shows_the_mask(vm_features):
     line = perf("evlist", "-v", "-f", "-i", vm_features / "term.data").stdout
     assert "|CLOCKS" in line and "sample_clocks: realtime|tai" in line

@@ -7,12 +7,13 @@ import signal
 import subprocess
 import tempfile
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from harness import (PERF, SECOND, SHARED, TOP, assert_inside, base_perf, clocks_of, info_of,
-                     parse_clocks, perf, program, read_brackets, run, times_of)
+from harness import (BASE_PERF, PERF, SECOND, SHARED, TOP, assert_inside, base_perf, clocks_of,
+                     info_of, parse_clocks, perf, program, read_brackets, run, times_of)
 
 AS_USER = [] if os.geteuid() else ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 QUICK = ["-B", "-N", "--no-bpf-event"]
@@ -83,6 +84,31 @@ def test_k_costs_nothing_and_keeps_the_perf_clock(home):
     assert info_of(home / "k.data")["period_ns"] == SECOND // 4
     assert all(sample["mono_raw"].bound == 0 < sample["perf"].bound for sample in samples)
     assert_inside(samples, [{"mono_raw": row["mono_raw"]} for row in rows])
+
+
+def test_a_sandbox_costs_no_truth(home):
+    shutil.copy(program("only_calls"), home)
+    samples, rows, messages = record_witness(home, "sandbox", wrapper=["./only_calls", "all"])
+    assert len(messages.splitlines()) == 2
+    assert_inside(samples, rows, use_bound=True)
+
+
+@pytest.mark.parametrize("options", [[], ["-k", "mono", "-z"], ["--overwrite"], ["--threads"],
+                                     [*QUICK, "--per-thread", "-T"], ["-o", "-"]])
+def test_unasked_it_makes_no_system_call_that_the_unpatched_perf_does_not(tmp_path, options):
+    command = ["record", "-e", "page-faults:u", "-c", "1", "-o", "data", *options, "sleep", "0.6"]
+    run("strace", "-f", "-n", "-o", "calls", BASE_PERF, *command, cwd=tmp_path, text=False)
+    calls = set(re.findall(r"(?m)^\d+ +\[ *(\d+)\]", (tmp_path / "calls").read_text("latin-1")))
+    run("rm", "-rf", tmp_path / "data")
+
+    result = run(program("only_calls"), ",".join(calls), PERF, *command, cwd=tmp_path, text=False)
+    if "-" in options:
+        (tmp_path / "data").write_bytes(result.stdout)
+    assert set(map(bool, times_of(tmp_path / "data", "--clock", "realtime"))) == {True}
+    # Two at the ends, at least one in between, and few more than one for each 250 ms.
+    info = info_of(tmp_path / "data")
+    length = datetime.fromisoformat(info["end"]) - datetime.fromisoformat(info["start"])
+    assert 3 <= info["sync_points"] <= 8 + 4 * length.total_seconds()
 
 
 def test_the_collector_is_not_in_the_profile(tmp_path):
@@ -163,6 +189,37 @@ def test_a_killed_recorder_leaves_what_can_be_trusted(tmp_path, options):
     assert "its recorder was killed" in result.stderr
     assert len(known) > 500 and abs(known[-1].value - time.time_ns()) < 100 * SECOND
     assert not info_of(path)["complete"]
+
+
+@pytest.mark.parametrize("options", [[], ["--threads"]])
+def test_the_sync_points_of_a_quiet_program_reach_the_file(tmp_path, options):
+    path = tmp_path / "data"
+    recorder = subprocess.Popen([PERF, "record", "-q", *FAULTS, *options, "--clocks", "-o", path,
+                                 "sleep", "600"], start_new_session=True)
+
+    def is_covered():
+        result = perf("clocks", "convert", "-i", path, "--from", "realtime", "--to", "perf",
+                      f"{later}ns", check=False)
+        return result.stdout[:1].isdigit()
+
+    try:
+        assert any(time.sleep(0.1) or '"end"' in perf("clocks", "info", "--json", path,
+                                                      check=False).stdout for _ in range(600))
+        later = time.time_ns() + SECOND // 2
+        assert any(time.sleep(0.1) or is_covered() for _ in range(600))
+    finally:
+        os.killpg(recorder.pid, signal.SIGKILL)
+        recorder.wait()
+    assert is_covered() and all(sample["realtime"] for sample in clocks_of(path))
+
+
+def test_each_file_of_switch_output_says_where_its_part_begins(tmp_path):
+    perf("record", *FAULTS, "--switch-output=1s", "-o", tmp_path / "data", "sleep", "2.2")
+    starts = [set(re.findall(rb"start_raw_ns=(\d+)", path.read_bytes()))
+              for path in sorted(tmp_path.glob("data.*"))]
+    assert len(starts) >= 2 and {len(start) for start in starts} == {1}
+    first, second = (int(start.pop()) for start in starts[:2])
+    assert second - first > SECOND // 2
 
 
 def test_inject_takes_a_monotonic_jitdump_on_the_perf_clock(tmp_path):

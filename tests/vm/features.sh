@@ -63,6 +63,8 @@ clockctl nobody perf record -B -N -o nobody/exact.data -e page-faults/clocks=all
 
 if command -v stock-perf >/dev/null; then
 	stock-perf record -q -B -N -k mono -o stock.data -e $GETPPID -- witness 100 100 >stock.out
+	MOCK_REFUSE=1 LD_PRELOAD=/usr/bin/mock_sources.so \
+		perf record -B -N --clocks -a -o refused.data -e $GETPPID -- sleep 0.1 2>refused.err
 fi
 
 echo "1 1" >/sys/bus/netdevsim/new_device

@@ -8,7 +8,9 @@ include $(srctree)/tools/scripts/Makefile.arch
 MAKEFLAGS += --no-print-directory
 
 CFLAGS := $(EXTRA_WARNINGS) -Wall -Wextra -std=gnu11 -g -fPIC -fno-strict-aliasing -D_GNU_SOURCE
-CFLAGS += $(if $(filter 1,$(DEBUG)),,-O3) $(if $(filter 0,$(WERROR)),,-Werror) $(EXTRA_CFLAGS)
+CFLAGS += -fstack-protector-strong -fno-semantic-interposition
+CFLAGS += $(if $(filter 1,$(DEBUG)),,-O3 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+CFLAGS += $(if $(filter 0,$(WERROR)),,-Werror) $(EXTRA_CFLAGS)
 CFLAGS += -I$(srctree)/tools/lib/clocks/include -I$(srctree)/tools/include
 CFLAGS += -I$(srctree)/tools/arch/$(SRCARCH)/include/uapi -I$(srctree)/tools/include/uapi
 

@@ -143,9 +143,9 @@ static void widen_followers(const struct clock_track *raw, const struct clock_kn
 static void check_track(struct clock_track *track)
 {
 	/* The last spans that were checked may have new witnesses. */
-	size_t first = max_t(size_t, track->nr_checked, WITNESSES_PER_SIDE + 1) - WITNESSES_PER_SIDE;
+	size_t first = track->nr_checked - min_t(size_t, track->nr_checked, WITNESSES_PER_SIDE);
 
-	for (size_t i = first; track->nr_checked < track->nr && i < track->nr; i++) {
+	for (size_t i = first ?: 1; track->nr_checked < track->nr && i < track->nr; i++) {
 		u64 ns = is_line(&track->knots[i]) ? judge(track, i) : 0;
 
 		if (ns && ties_perf_to_raw(track))

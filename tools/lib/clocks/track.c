@@ -85,7 +85,7 @@ u64 clock_knot__worst_ns(const struct clock_knot *a, const struct clock_knot *b)
 {
 	/* A rate that sits at one edge of the band, then at the other, strays most. */
 	u64 wander_ns = mul_div_up(b->at[AXIS_X] - a->at[AXIS_X], b->wander_ppb,
-				   4 * NSEC_PER_SEC, CLOCK_TIME_MAX);
+				   4ULL * NSEC_PER_SEC, CLOCK_TIME_MAX);
 
 	return (u64)max(a->error_ns, b->error_ns) + b->slack_ns + wander_ns;
 }

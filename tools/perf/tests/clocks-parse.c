@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <sys/mman.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <clocks/parse.h>
@@ -20,6 +22,7 @@
 #include "sample.h"
 #include "tests.h"
 #include "time-utils.h"
+#include "util/clocks/record/host.h"
 #include "util/synthetic-events.h"
 
 #define SECOND_NS	((s64)NSEC_PER_SEC)
@@ -90,6 +93,37 @@ static int mask_of(const char *event)
 		mask = evsel__get_config_term(evlist__first(evlist), CLOCKS)->val.clocks;
 	evlist__delete(evlist);
 	return mask;
+}
+
+/* Ask as if /proc/self/maps had the mapping @name at @pages. */
+static bool is_stable(const char *name, const void *pages)
+{
+	char text[128];
+	FILE *maps = fmemopen(text, scnprintf(text, sizeof(text), "%lx-0 r--p 0 0:0 0 %s\n",
+					      (unsigned long)pages, name), "r");
+	bool stable = maps && clock_host__kvm_clock_is_stable(maps);
+
+	if (maps)
+		fclose(maps);
+	return stable;
+}
+
+static int test__kvm_clock(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	size_t size = sysconf(_SC_PAGESIZE);
+	char *pages = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+
+	TEST_ASSERT_VAL("out of memory", pages != MAP_FAILED);
+	/* PVCLOCK_TSC_STABLE_BIT, in the flags of struct pvclock_vcpu_time_info. */
+	pages[size + 29] = 1;
+	TEST_ASSERT_VAL("6.12", is_stable("[vvar]", pages));
+	TEST_ASSERT_VAL("6.13", is_stable("[vvar_vclock]", pages + size));
+	TEST_ASSERT_VAL("no bit", !is_stable("[vvar_vclock]", pages));
+	TEST_ASSERT_VAL("no mapping", !is_stable("[heap]", pages));
+	munmap(pages, 2 * size);
+	TEST_ASSERT_VAL("no page", !is_stable("[vvar]", pages));
+	return TEST_OK;
 }
 
 static int test__high_bit(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -265,6 +299,7 @@ static struct test_case clocks_parse_tests[] = {
 	TEST_CASE("Synthesize and parse samples", samples),
 	TEST_CASE("Clearing another sample bit keeps ours", high_bit),
 	TEST_CASE("The clocks= term", terms),
+	TEST_CASE("The stable bit of kvm-clock", kvm_clock),
 	TEST_CASE("Times and dates", times),
 	TEST_CASE("Windows of time", windows),
 	TEST_CASE("Numbers come out as from printf()", digits),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tests.h"
 
-#define RUN(name, text) report(text, clocks_test__##name());
+#define RUN(name, text) { report(text, clocks_test__##name()); }
 
 static int nr_failed;
 

@@ -245,7 +245,8 @@ int clocks_test__losses(void)
 				check_truths(run.model, CLK_BIT(CLK_PERF), CLK_SYSTEM_MASK) > 50);
 		TEST_ASSERT_VAL("wrong across lost records",
 				check_truths(run.loaded, CLK_BIT(CLK_PERF), CLK_SYSTEM_MASK) > 30);
-		TEST_ASSERT_VAL("no loss was noticed", clock_sync__stats(run.sync).nr_missed_breaks);
+		TEST_ASSERT_VAL("no loss was noticed",
+				clock_sync__stats(run.sync).nr_missed_breaks);
 	}
 	return 0;
 }
@@ -265,7 +266,9 @@ static void slip(s64 size_ns)
 
 int clocks_test__slips(void)
 {
-	static const s64 sizes_ns[] = { 0, 9000, -9000, 300000, -5000000, 4686968875, -4686968875 };
+	static const s64 sizes_ns[] = {
+		0, 9000, -9000, 300000, -5000000, 4686968875, -4686968875,
+	};
 	u64 posix = CLK_SYSTEM_MASK & ~CLK_BIT(CLK_COUNTER);
 
 	for (u64 seed = 0; seed < 12 * ARRAY_SIZE(sizes_ns); seed++) {

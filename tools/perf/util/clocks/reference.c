@@ -117,7 +117,8 @@ static int add_present(struct clock_recording *recording, struct clock_model *li
 	recording->meta.boot_offset_ns = boot_offset_ns;
 
 	clock_model__for_each_track(live, track) {
-		enum clk x = clock_track__clock(track, AXIS_X), y = clock_track__clock(track, AXIS_Y);
+		enum clk x = clock_track__clock(track, AXIS_X);
+		enum clk y = clock_track__clock(track, AXIS_Y);
 		size_t nr = clock_track__nr(track);
 		struct clock_knot knot;
 

@@ -58,7 +58,8 @@ int clock_rewrite__commit(struct clock_rewrite *rewrite, int err)
 	if (err || !rewrite->is_finished) {
 		if (unlink(rewrite->temp_path))
 			rm_rf(rewrite->temp_path);
-	} else if ((!stat(path, &st) && st.st_size && (rm_rf_perf_data(old) || rename(path, old))) ||
+	} else if ((!stat(path, &st) && st.st_size &&
+		    (rm_rf_perf_data(old) || rename(path, old))) ||
 		   rename(rewrite->temp_path, path)) {
 		pr_err("Cannot replace %s: %m. The output is in %s.\n", path, rewrite->temp_path);
 		err = -1;
@@ -73,7 +74,7 @@ static int keep_private(struct perf_data *input, struct perf_data *output)
 	struct stat from, to;
 
 	if (fstat(perf_data__fd(output), &to) || !S_ISREG(to.st_mode) || !(to.st_mode & 077) ||
-	    (!fstat(perf_data__fd(input), &from) && from.st_mode & S_IROTH) ||
+	    (!fstat(perf_data__fd(input), &from) && from.st_mode & 0004) ||
 	    !fchmod(perf_data__fd(output), to.st_mode & 0700))
 		return 0;
 
@@ -89,7 +90,8 @@ static bool may_go_back(struct clock_model *model, enum clk clk)
 		for (size_t i = 0; i < clock_track__nr(track); i++) {
 			if (clock_track__clock(track, AXIS_Y) == clk &&
 			    clock_track__knots(track)[i].causes &
-			    (PERF_CLOCKS_CAUSE_STEP | PERF_CLOCKS_CAUSE_LEAP | PERF_CLOCKS_CAUSE_SLIP))
+			    (PERF_CLOCKS_CAUSE_STEP | PERF_CLOCKS_CAUSE_LEAP |
+			     PERF_CLOCKS_CAUSE_SLIP))
 				return true;
 		}
 	}

@@ -377,10 +377,11 @@ static void print_points(const struct info *info)
 
 			for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
 				struct clock_time time = { knot->at[axis], axis ? error_ns : 0 };
+				enum clk clk = clock_track__clock(track, axis);
 				char text[CLOCK_TEXT_MAX];
 
-				*clock_text__time(text, clock_track__clock(track, axis), time) = '\0';
-				printf("%s=%s ", axis_name(track, axis), text);
+				*clock_text__time(text, clk, time) = '\0';
+				printf("%s=%s ", clk__name(clk), text);
 			}
 			if (clock_track__cpu(track) >= 0)
 				printf("[%03d] ", clock_track__cpu(track));
