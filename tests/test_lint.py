@@ -42,7 +42,8 @@ ACCEPTED = {
     ("builtin-clocks.c", "STATIC_CONST_CHAR_ARRAY"),
     # Users' programs include it, so it has none of the kernel's macros.
     *(("perf_marker.h", kind)
-      for kind in ("PREFER_DEFINED_ATTRIBUTE_MACRO", "COMPLEX_MACRO", "ARCH_DEFINES")),
+      for kind in ("PREFER_DEFINED_ATTRIBUTE_MACRO", "COMPLEX_MACRO", "ARCH_DEFINES",
+                   "INCLUDE_LINUX")),
     # Several entries of an option table, like OPT_EVSWITCH().
     *((name, kind) for name in ("options.h", "view.h", "command.h")
       for kind in ("COMPLEX_MACRO", "MACRO_ARG_REUSE")),

@@ -153,7 +153,7 @@ def test_an_ordinary_user_marks_from_a_shell_that_has_closed_its_descriptors():
         run(*AS_USER, "./perf", "record", *QUICK, *DUMMY, "-o", "perf.data", "bash", "-ec", """
             for i in 1 2 3; do
             ./perf clocks mark -b step $i; ./marker_witness header 1 10
-            ./perf clocks mark --end "step $i"; exec 200</dev/null 201>&-; done""", cwd=home)
+            ./perf clocks mark --end "step $i"; exec 201</dev/null 202>&-; done""", cwd=home)
         assert_steps_enclose_commands(f"{home}/perf.data")
 
 
@@ -375,9 +375,7 @@ def test_markers_make_no_system_calls(tmp_path):
     assert kinds.strip("s") == "m" * 3003
 
 
-@pytest.mark.parametrize("wrapper", [
-    ["env", "PERF_MARKERS=off"], ["env", "PERF_MARKERS="], ["env", "PERF_MARKERS=1:1:/dev/null"],
-    ["env", "PERF_MARKERS=", "prlimit", "--fsize=1000"], ["prlimit", "--as=30000000"]])
+@pytest.mark.parametrize("wrapper", [["env", "PERF_MARKERS=off"], ["prlimit", "--as=30000000"]])
 def test_a_program_runs_on_where_it_can_have_no_markers(tmp_path, wrapper):
     result = record(tmp_path, DUMMY, *wrapper, marker_program("marker_cases"), "names")
     assert "marker" not in result.stderr.replace(str(tmp_path), "")
@@ -387,9 +385,10 @@ def test_a_program_runs_on_where_it_can_have_no_markers(tmp_path, wrapper):
         assert result.returncode and re.search("has no markers|recording has none", result.stderr)
 
 
-def test_a_program_finds_its_recorder_without_an_environment(tmp_path):
-    assert "3003 markers" in record(tmp_path, DUMMY, "env", "-i", marker_program("marker_cases"),
-                                    "names").stderr
+@pytest.mark.parametrize("variable", ["-i", "PERF_MARKERS=", "PERF_MARKERS=1:1:/dev/null"])
+def test_a_program_finds_its_recorder_without_the_environment(tmp_path, variable):
+    assert "3003 markers, 0 dropped ]" in record(tmp_path, DUMMY, "env", variable,
+                                                 marker_program("marker_cases"), "names").stderr
 
 
 @pytest.fixture(scope="module")

@@ -598,10 +598,10 @@ def test_the_name_of_the_output(short, tmp_path):
         assert result.returncode > 0 and cause in result.stderr
 
     target, link = tmp_path / "target", tmp_path / "link.JSON"
-    target.touch(0o640)
+    target.touch(0o700)
     link.symlink_to(target)
     timeline(short, link)
-    assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o640 and Trace(target).slices
+    assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o700 and Trace(target).slices
 
 
 def test_without_d3_perf_builds_and_says_how_to_get_the_page(short, tmp_path):

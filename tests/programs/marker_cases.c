@@ -2,6 +2,7 @@
 /* marker_cases CASE [NUMBER]: programs that make markers and then make life hard. */
 #define _GNU_SOURCE
 #include <err.h>
+#include <grp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
@@ -75,11 +76,16 @@ static void *one_span(void *unused)
 
 static void threads(void)
 {
+	alarm(120);
 	for (long i = 0; i < number; i++) {
 		pthread_t thread;
 
 		pthread_create(&thread, NULL, one_span, NULL);
 		pthread_join(thread, NULL);
+		/* Wait for perf, however slow the machine is, when half of the chunks are taken. */
+		while (__atomic_load_n(&perf_marker__arena()->taken[PERF_MARKER_CHUNKS / 64],
+				       __ATOMIC_RELAXED) == ~0U)
+			usleep(1000);
 	}
 }
 
@@ -217,6 +223,128 @@ static void requests(void)
 	}
 }
 
+#ifndef WAIT
+#define WAIT wait_for_backend
+#endif
+
+static void WAIT(void)
+{
+	usleep(20000);
+	asm volatile("");
+}
+
+/* Six requests that sleep. With NUMBER, then say so, and make no sound until a line comes. */
+static void quiet(void)
+{
+	char byte;
+
+	for (int i = 0; i < 6; i++) {
+		PERF_MARKER_SCOPE("request");
+
+		WAIT();
+	}
+	if (!number)
+		return;
+	dprintf(STDOUT_FILENO, "ready\n");
+	if (read(STDIN_FILENO, &byte, 1) == 1)
+		rebuild_index(60000000);
+}
+
+static void become_nobody(void)
+{
+	if (setgroups(0, NULL) || setgid(65534) || setuid(65534))
+		err(1, "cannot change the user");
+}
+
+static void print_if_secret(const char *place, const void *start, size_t size)
+{
+	if (start != MAP_FAILED && memmem(start, size, "secret", 6))
+		printf("%s\n", place);
+}
+
+static void search_file(const char *place, int fd)
+{
+	struct stat status;
+
+	if (!fstat(fd, &status) && status.st_size == sizeof(struct perf_marker_arena))
+		print_if_secret(place, mmap(NULL, 1 << 21, PROT_READ, MAP_SHARED, fd, 0), 1 << 21);
+}
+
+/* Print each place in which this process can see a marker named "secret". */
+static void search(void)
+{
+	const char *path = strchr(getenv(PERF_MARKER_ENV) ?: "", '/');
+	char line[512];
+	FILE *maps;
+
+	spans("search", 1);
+	search_file("path", open(path ?: "", O_RDONLY));
+	for (int fd = 3; fd < 256; fd++) {
+		snprintf(line, sizeof(line), "/proc/self/fd/%d", fd);
+		search_file("descriptor", fd);
+		if (fd > 100)
+			search_file("link", open(line, O_RDONLY));
+	}
+
+	maps = fopen("/proc/self/maps", "r");
+	while (fgets(line, sizeof(line), maps)) {
+		if (strstr(line, PERF_MARKER_MEMFD))
+			print_if_secret("mapping", (void *)strtoul(line, NULL, 16), 1 << 21);
+	}
+	fflush(stdout);
+}
+
+/* A child searches for its parent's marker. NUMBER: 1 as another user, 2 after exec(). */
+static void secret(void)
+{
+	PERF_MARKER_SCOPE("secret");
+
+	if (!fork()) {
+		if (number & 1)
+			become_nobody();
+		if (number & 2)
+			execl("/proc/self/exe", "marker_cases", "search", NULL);
+		search();
+		_exit(0);
+	}
+	wait(NULL);
+}
+
+/* A daemon leaves its parent, its descriptors, its environment and its user. Then it marks. */
+static void daemonize(void)
+{
+	int done[2], parent;
+	char byte;
+
+	if (pipe(done))
+		err(1, "pipe");
+	if (!fork()) {
+		parent = getpid();
+		if (fork())
+			_exit(0);
+		while (getppid() == parent)
+			usleep(1000);
+		closefrom(done[1] + 1);
+		clearenv();
+		become_nobody();
+		spans("daemon", 5);
+		_exit(0);
+	}
+	close(done[1]);
+	if (read(done[0], &byte, 1))
+		err(1, "read");
+}
+
+/* One span. With NUMBER, one more as soon as a recorder has found this program. */
+static void late(void)
+{
+	spans("early", 1);
+	alarm(120);
+	while (number && !__atomic_load_n(&perf_marker__arena()->gate, __ATOMIC_RELAXED))
+		usleep(1000);
+	spans("late", number);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -226,6 +354,8 @@ int main(int argc, char **argv)
 		{ "die", die }, { "forks", forks }, { "threads", threads }, { "signals", signals },
 		{ "flood", flood }, { "scribble", scribble }, { "serve", serve },
 		{ "no_tsc", no_tsc }, { "names", names }, { "requests", requests },
+		{ "quiet", quiet }, { "search", search }, { "secret", secret },
+		{ "daemon", daemonize }, { "late", late },
 	};
 
 	number = argc > 2 ? atol(argv[2]) : 0;

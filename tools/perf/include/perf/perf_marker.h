@@ -16,19 +16,19 @@
  * copied, up to PERF_MARKER_NAME_MAX bytes; a string literal is fastest. Markers
  * may be used in any thread, in signal handlers and after fork().
  *
- * A marker reads the cycle counter and stores it in memory that perf shares. It
- * takes no lock, never waits and, but for a thread's first, makes no system call.
- * Once it has returned it is recorded, however the program ends. If perf falls
- * behind, markers are dropped and counted. With no recorder it is a branch.
+ * A marker reads the cycle counter and stores it in memory that perf shares. It takes
+ * no lock and, except for a thread's first, makes no system call and never waits. Once
+ * it has returned it is recorded, however the program ends. If perf falls behind,
+ * markers are dropped and counted. With no recorder, a marker costs two branches.
  *
- * The counter is read without a barrier. That is in order with all that the kernel
- * stamps: a system call, a fault or an interrupt waits for the instructions before
- * it, and those after it run once it has returned. Other instructions can overlap
- * the read. To time a few of those, or to order markers of two threads by what
- * they share in memory, define PERF_MARKER_ORDERED; that doubles the cost.
+ * The counter is read without a barrier. A marker is still in order with everything
+ * that the kernel stamps, because a system call, a fault or an interrupt waits for the
+ * instructions before it. Other instructions can overlap the read. To time a few of
+ * those, or to order the markers of two threads by what they share in memory, define
+ * PERF_MARKER_ORDERED, which doubles the cost.
  *
- * The shared memory is set up when the program starts; if PERF_MARKER_LAZY is
- * defined, by the first marker. With PERF_MARKERS=off in the environment it never is.
+ * The shared memory is set up when the program starts or, if PERF_MARKER_LAZY is
+ * defined, by its first marker. PERF_MARKERS=off in the environment turns markers off.
  *
  * See MARKERS in perf-clocks(1).
  */
@@ -37,6 +37,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -50,6 +51,7 @@
 #ifndef MADV_WIPEONFORK
 #include <linux/mman.h>
 #endif
+#include <asm/socket.h>
 #include <linux/types.h>
 
 #ifdef __cplusplus
@@ -59,10 +61,20 @@ extern "C" {
 #define PERF_MARKER_NAME_MAX	250
 
 /*
- * What a program and perf share: a sealed memfd with a struct perf_marker_arena.
- * perf record hands one to its workload, as PERF_MARKERS=INODE:FD:/proc/PID/fd/FD,
- * and if it can with PERF_MARKER_FD as FD. A program that gets none makes its own,
- * which perf record -p finds by its name.
+ * A program and perf share an arena: a sealed memfd that holds a struct perf_marker_arena.
+ * perf record has one for each user. A program tries these ways to get it, in turn:
+ *
+ *  1. It opens the path in PERF_MARKERS=INODE:-1:PATH.
+ *  2. It opens, through /proc/self/fd, the O_PATH descriptor PERF_MARKER_FD that it has
+ *     inherited. Like the first way, this works only for perf's own user.
+ *  3. It connects to the abstract socket of each recorder. One that records the program
+ *     sends the descriptor. This way needs nothing that a launcher could take away.
+ *
+ * A child of fork() does not inherit such an arena, as it may go on as another user. Its
+ * first marker asks again. A program that gets no arena makes its own, which it shares
+ * with its forks, and which perf record -p finds by its name.
+ *
+ * The arena is divided into chunks, and each chunk belongs to one thread at a time:
  *
  *	a thread				perf
  *	--------				----
@@ -77,14 +89,15 @@ extern "C" {
  * 8 bytes. A new layout takes a new name.
  */
 #define PERF_MARKER_ENV		"PERF_MARKERS"
-#define PERF_MARKER_FD		200
+#define PERF_MARKER_FD		201
+#define PERF_MARKER_SOCKETS	16
 #define PERF_MARKER_MEMFD	"perf-markers-1"
 #define PERF_MARKER_CHUNKS	8192
 #define PERF_MARKER_CHUNK_SIZE	8192
 #define PERF_MARKER_SIZE(len)	((10 + (len) + 7) & ~7U)
 
 enum { PERF_MARKER_BEGIN = 1, PERF_MARKER_END, PERF_MARKER_INSTANT };
-/* Added to a kind: it is about the whole workload, and any process may end it. */
+/* Added to a kind, this makes a span of the whole workload, which any process may end. */
 #define PERF_MARKER_GLOBAL	4
 
 enum { PERF_MARKER_RAW = 1, PERF_MARKER_TSC, PERF_MARKER_CNTVCT };
@@ -95,12 +108,12 @@ enum { PERF_MARKER_UNUSED, PERF_MARKER_OPEN, PERF_MARKER_CLOSED };
 struct perf_marker_chunk {
 	__u32 state;
 	__u32 used;
-	/* That of the arena, with the clock that the stamps are on. */
+	/* The gate of the arena, but with the clock that these stamps are on. */
 	__u32 gate;
 	/* A number for the thread, and the bytes that it wrote or dropped before. */
 	__u32 writer;
 	__u64 position;
-	/* As the thread sees them; the inode of its pid namespace, or 0. */
+	/* The thread's ids as it sees them, and the inode of its pid namespace or 0. */
 	__u32 pid, tid;
 	__u64 pid_namespace;
 	/* What its time namespace adds to CLOCK_MONOTONIC_RAW. */
@@ -109,14 +122,14 @@ struct perf_marker_chunk {
 };
 
 struct perf_marker_arena {
-	/* 0 with no recorder. Else a number for the recording, and the clock that it wants. */
+	/* 0 with no recorder; else a number for the recording, plus the clock that it wants. */
 	__u32 gate;
 	__u32 reserved1[31];
 	__u64 nr_dropped;
 	__u32 nr_writers;
 	__u32 reserved2[29];
 	__u32 taken[PERF_MARKER_CHUNKS / 32];
-	/* Up to a multiple of any page size. */
+	/* This pads the header to a multiple of every page size. */
 	__u8 reserved3[65536 - 256 - PERF_MARKER_CHUNKS / 8];
 	struct perf_marker_chunk chunks[PERF_MARKER_CHUNKS];
 	__u8 data[PERF_MARKER_CHUNKS][PERF_MARKER_CHUNK_SIZE];
@@ -124,38 +137,55 @@ struct perf_marker_arena {
 
 /* From here to the four calls at the end, all is private. */
 
-struct perf_marker__process {
-	/* In the arena; before there is one, @unopened. */
+/* This is in a page that fork() clears. */
+struct perf_marker__life {
+	/* The gate of the arena; a word that stays 0 if there is none; NULL before the search. */
 	__u32 *gate;
-	/* In a page that fork() clears. Each process sets it to a new number. */
-	__u32 *life;
-	__u32 unopened, nr_lives;
+	/* A number that tells this process from the ones that it was forked from. */
+	__u32 number;
+};
+
+struct perf_marker__process {
+	/* It points to @early until that page has been made. */
+	struct perf_marker__life *life;
+	struct perf_marker__life early;
+	/* The arena that the program has made for itself, if any. */
+	void *own;
+	__u32 closed_gate, nr_lives;
 };
 
 struct perf_marker__thread {
 	/* A signal handler that finds this set uses the next of these structs. */
 	__u32 busy;
-	/* @gate, if the stamps are those of the counter. */
+	/* The same as @gate if the stamps come from the counter, else 0. */
 	__u32 fast_gate;
 	__u32 life, used;
 	__u8 *data;
 	struct perf_marker_chunk *chunk;
 	__u32 gate, without_vdso;
-	/* For the next chunk. */
+	/* The header that its next chunk will get. */
 	struct perf_marker_chunk next;
 };
 
 #define PERF_MARKER__LEVELS	2
+#define PERF_MARKER__QUOTE(x)	#x
+#define PERF_MARKER__TEXT(x)	PERF_MARKER__QUOTE(x)
 #define PERF_MARKER__SHARED	__attribute__((__weak__, __visibility__("default")))
 #define PERF_MARKER__FAST	static inline __attribute__((__always_inline__, __unused__))
 #define PERF_MARKER__SLOW	static __attribute__((__noinline__, __unused__))
 
-/* One for all files, and for all shared objects that the dynamic linker binds together. */
-extern struct perf_marker__process perf_marker__process1 PERF_MARKER__SHARED;
+/*
+ * All source files share these, as do shared objects that the dynamic linker binds together.
+ * A change to their layout or meaning takes new names.
+ */
+extern struct perf_marker__process perf_marker__process2 PERF_MARKER__SHARED;
 extern __thread struct perf_marker__thread
-	perf_marker__thread1[PERF_MARKER__LEVELS] PERF_MARKER__SHARED;
-struct perf_marker__process perf_marker__process1 = { &perf_marker__process1.unopened, 0, 1, 0 };
-__thread struct perf_marker__thread perf_marker__thread1[PERF_MARKER__LEVELS];
+	perf_marker__thread2[PERF_MARKER__LEVELS] PERF_MARKER__SHARED;
+struct perf_marker__process perf_marker__process2 = {
+	&perf_marker__process2.early, { 0, 0 }, 0, 0, 0
+};
+
+__thread struct perf_marker__thread perf_marker__thread2[PERF_MARKER__LEVELS];
 
 /* With -std=c11 the C library does not declare these. */
 long perf_marker__syscall(long number, ...) __asm__("syscall");
@@ -178,13 +208,32 @@ int perf_marker__gettime(int clockid, struct perf_marker__timespec *time) __asm_
 #define PERF_MARKER__SYS_GETTIME	(-1)
 #endif
 
-/* The constants of the kernel that such a library hides too. */
+#ifdef O_CLOEXEC
+#define PERF_MARKER__CLOEXEC	O_CLOEXEC
+#else
+#define PERF_MARKER__CLOEXEC	__O_CLOEXEC
+#endif
+
+/*
+ * More that such a library hides. Sockets are used through system calls, because
+ * <sys/socket.h> would take names such as bind and send from the program.
+ */
 enum {
 	PERF_MARKER__CLOCK_MONOTONIC_RAW	= 4,
 	PERF_MARKER__MFD_CLOEXEC_AND_SEALING	= 1 | 2,
 	PERF_MARKER__F_DUPFD_CLOEXEC		= 1030,
 	PERF_MARKER__F_ADD_SEALS		= 1033,
-	PERF_MARKER__F_SEAL_SEAL_SHRINK_GROW	= 1 | 2 | 4
+	PERF_MARKER__F_SEAL_SEAL_SHRINK_GROW	= 1 | 2 | 4,
+	PERF_MARKER__AF_UNIX			= 1,
+	PERF_MARKER__SOCK_SEQPACKET		= 5,
+	PERF_MARKER__SCM_RIGHTS			= 1,
+	PERF_MARKER__MSG_CMSG_CLOEXEC		= 0x40000000
+};
+
+/* The kernel's struct sockaddr_un, with an abstract name that fills it. */
+struct perf_marker__address {
+	unsigned short family;
+	char name[sizeof(PERF_MARKER_MEMFD) + 3];
 };
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -215,7 +264,7 @@ PERF_MARKER__FAST __u64 perf_marker__counter(void)
 	return cycles;
 }
 
-/* What a span holds must not start before its begin, nor finish after its end. */
+/* The barriers keep the code of a span from starting before its begin or ending after its end. */
 PERF_MARKER__FAST __u64 perf_marker__read(unsigned int kind)
 {
 	__u64 cycles;
@@ -243,13 +292,13 @@ PERF_MARKER__SLOW __u64 perf_marker__read_raw(const struct perf_marker__thread *
 	return (__u64)now.tv_sec * 1000000000 + (__u64)now.tv_nsec;
 }
 
-/* A new arena, with a descriptor from @lowest up. -1 on failure. */
-PERF_MARKER__SLOW int perf_marker__create(int lowest)
+/* Returns the descriptor of a new arena, which is none of the standard three; or -1. */
+PERF_MARKER__SLOW int perf_marker__create(void)
 {
 	struct rlimit limit;
 	int first, fd = -1;
 
-	/* To exceed it would be SIGXFSZ. */
+	/* Growing a file past this limit would raise SIGXFSZ. */
 	errno = EFBIG;
 	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < sizeof(struct perf_marker_arena))
 		return -1;
@@ -262,95 +311,187 @@ PERF_MARKER__SLOW int perf_marker__create(int lowest)
 	if (lseek(first, sizeof(struct perf_marker_arena) - 1, SEEK_SET) > 0 &&
 	    write(first, "", 1) == 1 &&
 	    !fcntl(first, PERF_MARKER__F_ADD_SEALS, PERF_MARKER__F_SEAL_SEAL_SHRINK_GROW))
-		fd = fcntl(first, PERF_MARKER__F_DUPFD_CLOEXEC, lowest);
+		fd = fcntl(first, PERF_MARKER__F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	close(first);
 	return fd;
 }
 
-PERF_MARKER__FAST int perf_marker__is_arena(const struct stat *status)
+/* Open @path if it is an arena, with @inode unless that is 0. Returns -1 otherwise. */
+PERF_MARKER__SLOW int perf_marker__open_path(const char *path, __u64 inode)
 {
-	return !status->st_nlink && status->st_size == sizeof(struct perf_marker_arena);
-}
-
-/* A new descriptor for the recorder's arena, or -1. Ours, or the variable, may be gone. */
-PERF_MARKER__SLOW int perf_marker__inherit(const char *text)
-{
-	int fd = PERF_MARKER_FD;
 	struct stat status;
-	__u64 inode = 0;
-	char *end = 0;
 
-	if (text) {
-		inode = strtoull(text, &end, 10);
-		fd = *end == ':' ? (int)strtol(end + 1, &end, 10) : -1;
-	}
-
-	if (!fstat(fd, &status) && perf_marker__is_arena(&status) &&
-	    (!text || status.st_ino == inode))
-		return dup(fd);
-	if (text && *end == ':' && !stat(end + 1, &status) && perf_marker__is_arena(&status) &&
-	    status.st_ino == inode)
-		return open(end + 1, O_RDWR);
-	return -1;
+	if (!path || stat(path, &status) || status.st_nlink ||
+	    status.st_size != sizeof(struct perf_marker_arena) || (inode && status.st_ino != inode))
+		return -1;
+	return open(path, O_RDWR | PERF_MARKER__CLOEXEC);
 }
 
-/* Threads may race here: the first to finish a step decides it. */
+/* Each recorder listens at the first of these addresses that is free. */
+PERF_MARKER__FAST struct perf_marker__address perf_marker__address_of(int slot)
+{
+	struct perf_marker__address address = { PERF_MARKER__AF_UNIX, "@" PERF_MARKER_MEMFD ".a" };
+
+	address.name[0] = '\0';
+	address.name[sizeof(address.name) - 2] = (char)('a' + slot);
+	return address;
+}
+
+/* Returns the descriptor that the recorder at the other end of @link_fd sends, or -1. */
+PERF_MARKER__SLOW int perf_marker__receive(int link_fd)
+{
+	/* The kernel's struct ucred, struct cmsghdr, struct iovec and struct msghdr. */
+	struct { __u32 pid, uid, gid; } peer = { 0, 0, 0 };
+	struct { size_t len; int level, type, fd; } control = { 0, 0, 0, -1 };
+	struct { void *base; size_t len; } data = { &peer, 1 };
+	struct {
+		void *name;
+		int name_len;
+		void *data;
+		size_t nr_data;
+		void *control;
+		size_t control_len;
+		int flags;
+	} message = { 0, 0, &data, 1, &control, sizeof(size_t) + 3 * sizeof(int), 0 };
+	struct pollfd answer = { link_fd, POLLIN, 0 };
+	time_t deadline = time(0) + 2;
+	int size = sizeof(peer);
+
+	/* Anyone can listen at such an address. Only root and our own user get our markers. */
+	if (perf_marker__syscall(SYS_getsockopt, link_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) ||
+	    (peer.uid && peer.uid != geteuid()))
+		return -1;
+
+	/* A recorder that is stopped must not stop the program. */
+	while (poll(&answer, 1, 1000) < 0 && time(0) < deadline)
+		continue;
+	if (perf_marker__syscall(SYS_recvmsg, link_fd, &message, PERF_MARKER__MSG_CMSG_CLOEXEC) < 1)
+		return -1;
+	return control.type == PERF_MARKER__SCM_RIGHTS ? control.fd : -1;
+}
+
+/* Returns a new descriptor for the arena of our recorder, or -1. @text is PERF_MARKERS. */
+PERF_MARKER__SLOW int perf_marker__ask(const char *text)
+{
+	const char *inherited = "/proc/self/fd/" PERF_MARKER__TEXT(PERF_MARKER_FD);
+	int type = PERF_MARKER__SOCK_SEQPACKET | O_NONBLOCK | PERF_MARKER__CLOEXEC;
+	__u64 inode = text ? strtoull(text, 0, 10) : 0;
+	int fd = perf_marker__open_path(text ? strchr(text, '/') : 0, inode), link_fd = -1, slot;
+
+	if (fd < 0)
+		fd = perf_marker__open_path(inherited, inode);
+
+	for (slot = 0; fd < 0 && slot < PERF_MARKER_SOCKETS; slot++) {
+		struct perf_marker__address address = perf_marker__address_of(slot);
+
+		if (link_fd < 0)
+			link_fd = (int)perf_marker__syscall(SYS_socket, PERF_MARKER__AF_UNIX, type,
+							    0);
+		if (link_fd < 0)
+			break;
+		if (perf_marker__syscall(SYS_connect, link_fd, &address, sizeof(address)))
+			continue;
+		fd = perf_marker__receive(link_fd);
+		close(link_fd);
+		link_fd = -1;
+	}
+	if (link_fd >= 0)
+		close(link_fd);
+	return fd;
+}
+
+/* Give the process the page that fork() clears, if it lacks it. Returns that page, or NULL. */
+PERF_MARKER__SLOW struct perf_marker__life *perf_marker__make_life(void)
+{
+	struct perf_marker__process *process = &perf_marker__process2;
+	struct perf_marker__life *life = __atomic_load_n(&process->life, __ATOMIC_ACQUIRE);
+	void *page;
+
+	if (life != &process->early)
+		return life;
+
+	page = mmap(0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page == MAP_FAILED)
+		return 0;
+	if (!perf_marker__madvise(page, 1, MADV_WIPEONFORK) &&
+	    __atomic_compare_exchange_n(&process->life, &life, (struct perf_marker__life *)page, 0,
+					__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+		return (struct perf_marker__life *)page;
+	munmap(page, 1);
+	return life == &process->early ? 0 : life;
+}
+
+/* Set @life->gate, unless another thread or a signal handler does that first. */
+PERF_MARKER__FAST int perf_marker__set_gate(struct perf_marker__life *life, void *gate)
+{
+	__u32 *none = 0;
+
+	return __atomic_compare_exchange_n(&life->gate, &none, (__u32 *)gate, 0, __ATOMIC_SEQ_CST,
+					   __ATOMIC_SEQ_CST);
+}
+
+PERF_MARKER__SLOW void perf_marker__map(struct perf_marker__life *life, const char *text)
+{
+	const size_t size = sizeof(struct perf_marker_arena);
+	int fd = perf_marker__ask(text), is_own = fd < 0;
+	void *arena;
+
+	if (is_own)
+		fd = perf_marker__create();
+	if (fd < 0)
+		return;
+
+	arena = mmap(0, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (arena != MAP_FAILED) {
+		if (!is_own)
+			perf_marker__madvise(arena, size, MADV_DONTFORK);
+		perf_marker__madvise(arena, size, MADV_DONTDUMP);
+		if (!perf_marker__set_gate(life, arena)) {
+			munmap(arena, size);
+		} else if (is_own) {
+			/* The descriptor stays open, for perf record -p. */
+			__atomic_store_n(&perf_marker__process2.own, arena, __ATOMIC_RELEASE);
+			return;
+		}
+	}
+	close(fd);
+}
+
 PERF_MARKER__SLOW void perf_marker__open(void)
 {
-	struct perf_marker__process *process = &perf_marker__process1;
-	const char *text = getauxval(AT_SECURE) ? "off" : getenv(PERF_MARKER_ENV);
-	__u32 *unopened = &process->unopened, *none = 0;
-	int saved_errno = errno, fd = -1, own_fd = -1;
-	void *life = MAP_FAILED, *arena = MAP_FAILED;
+	struct perf_marker__process *process = &perf_marker__process2;
+	void *own = __atomic_load_n(&process->own, __ATOMIC_ACQUIRE);
+	struct perf_marker__life *life;
+	int saved_errno = errno;
 
-	if (!text || strcmp(text, "off"))
-		life = mmap(0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (life != MAP_FAILED && !perf_marker__madvise(life, 1, MADV_WIPEONFORK)) {
-		if (__atomic_compare_exchange_n(&process->life, &none, (__u32 *)life, 0,
-						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-			life = MAP_FAILED;
+	/* So the fork of a program that nobody records makes no system call for its markers. */
+	if (!own) {
+		const char *text = getauxval(AT_SECURE) ? "off" : getenv(PERF_MARKER_ENV);
 
-		fd = perf_marker__inherit(text);
-		if (fd < 0)
-			own_fd = perf_marker__create(STDERR_FILENO + 1);
-		arena = mmap(0, sizeof(struct perf_marker_arena), PROT_READ | PROT_WRITE,
-			     MAP_SHARED, fd < 0 ? own_fd : fd, 0);
+		life = !text || strcmp(text, "off") ? perf_marker__make_life() : 0;
+		if (life)
+			perf_marker__map(life, text);
 	}
 
-	if (arena == MAP_FAILED) {
-		__atomic_store_n(unopened, 0, __ATOMIC_RELAXED);
-	} else if (__atomic_compare_exchange_n(&process->gate, &unopened, (__u32 *)arena, 0,
-					       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
-		perf_marker__madvise(arena, sizeof(struct perf_marker_arena), MADV_DONTDUMP);
-		own_fd = -1;
-	} else {
-		munmap(arena, sizeof(struct perf_marker_arena));
-	}
-
-	if (life != MAP_FAILED)
-		munmap(life, 1);
-	if (fd >= 0)
-		close(fd);
-	if (own_fd >= 0)
-		close(own_fd);
+	life = __atomic_load_n(&process->life, __ATOMIC_ACQUIRE);
+	perf_marker__set_gate(life, own ? own : &process->closed_gate);
 	errno = saved_errno;
 }
 
-/* The arena, or NULL. */
+/* Returns the arena, which it looks for the first time, or NULL. */
 PERF_MARKER__FAST struct perf_marker_arena *perf_marker__arena(void)
 {
-	struct perf_marker__process *process = &perf_marker__process1;
-	void *gate = __atomic_load_n(&process->gate, __ATOMIC_ACQUIRE);
+	struct perf_marker__process *process = &perf_marker__process2;
+	void *gate;
 
-	if (gate == &process->unopened && __atomic_load_n(&process->unopened, __ATOMIC_RELAXED)) {
+	while (!(gate = __atomic_load_n(&__atomic_load_n(&process->life, __ATOMIC_ACQUIRE)->gate,
+					__ATOMIC_ACQUIRE)))
 		perf_marker__open();
-		gate = __atomic_load_n(&process->gate, __ATOMIC_ACQUIRE);
-	}
-	return gate == &process->unopened ? 0 : (struct perf_marker_arena *)gate;
+	return gate == &process->closed_gate ? 0 : (struct perf_marker_arena *)gate;
 }
 
 #ifndef PERF_MARKER_LAZY
-/* Before the program changes its environment, closes descriptors, forks or locks itself in. */
+/* This runs before the program can change its environment, close descriptors or enter a sandbox. */
 static __attribute__((__constructor__)) void perf_marker__start(void)
 {
 	perf_marker__arena();
@@ -373,16 +514,16 @@ PERF_MARKER__SLOW __s64 perf_marker__raw_offset_ns(void)
 	return seconds * 1000000000 + strtoll(end, &end, 10);
 }
 
-/* On the first marker of a thread, or its first after fork(). */
+/* This is for a thread's first marker, and for its first after fork(). */
 PERF_MARKER__SLOW void perf_marker__introduce(struct perf_marker_arena *arena,
 					      struct perf_marker__thread *thread)
 {
-	struct perf_marker__process *process = &perf_marker__process1;
+	struct perf_marker__process *process = &perf_marker__process2;
 	__u32 life = __atomic_add_fetch(&process->nr_lives, 1, __ATOMIC_RELAXED), none = 0;
 	int saved_errno = errno, tsc = PR_TSC_ENABLE;
 	struct stat status;
 
-	if (!__atomic_compare_exchange_n(process->life, &none, life, 0, __ATOMIC_RELAXED,
+	if (!__atomic_compare_exchange_n(&process->life->number, &none, life, 0, __ATOMIC_RELAXED,
 					 __ATOMIC_RELAXED))
 		life = none;
 
@@ -398,7 +539,7 @@ PERF_MARKER__SLOW void perf_marker__introduce(struct perf_marker_arena *arena,
 	errno = saved_errno;
 }
 
-/* The lowest free chunk, since its pages are the likeliest to be there. -1: none. */
+/* Take the lowest free chunk, whose pages are the likeliest to exist. Returns -1 if none is. */
 PERF_MARKER__FAST int perf_marker__take(struct perf_marker_arena *arena)
 {
 	int word;
@@ -439,13 +580,13 @@ PERF_MARKER__SLOW void perf_marker__next_chunk(struct perf_marker_arena *arena,
 			    (gate & ~(__u32)PERF_MARKER_CLOCK_MASK) | PERF_MARKER_RAW;
 	thread->data = arena->data[index];
 	thread->chunk = &arena->chunks[index];
-	/* ThreadSanitizer cannot see that perf has ordered us after its last thread. */
+	/* This shows ThreadSanitizer that the chunk's last thread is done; it cannot see perf. */
 	(void)__atomic_load_n(&thread->chunk->used, __ATOMIC_ACQUIRE);
 	memcpy(&thread->chunk->used, &thread->next.used, sizeof(thread->next) - sizeof(__u32));
 	__atomic_store_n(&thread->chunk->state, PERF_MARKER_OPEN, __ATOMIC_RELEASE);
 }
 
-/* The stores can fault in a page, so they stay outside the span. */
+/* The stores can cause a page fault, so they come before a begin and after an end. */
 PERF_MARKER__FAST void perf_marker__append(struct perf_marker__thread *thread, int on_counter,
 					   unsigned int kind, const char *name, __u32 len)
 {
@@ -477,7 +618,7 @@ PERF_MARKER__FAST void perf_marker__set_busy(struct perf_marker__thread *thread,
 /* Returns 1 if the marker is stored, 0 if nothing records, and -1 if it is dropped. */
 PERF_MARKER__SLOW int perf_marker__put_slowly(unsigned int kind, const char *name, __u32 len)
 {
-	struct perf_marker__thread *thread = &perf_marker__thread1[perf_marker__thread1[0].busy];
+	struct perf_marker__thread *thread = &perf_marker__thread2[perf_marker__thread2[0].busy];
 	struct perf_marker_arena *arena = perf_marker__arena();
 	__u32 gate = arena ? __atomic_load_n(&arena->gate, __ATOMIC_RELAXED) : 0;
 	int stored = 0;
@@ -488,7 +629,8 @@ PERF_MARKER__SLOW int perf_marker__put_slowly(unsigned int kind, const char *nam
 	if (!thread->busy) {
 		perf_marker__set_busy(thread, 1);
 		if (!thread->life ||
-		    thread->life != __atomic_load_n(perf_marker__process1.life, __ATOMIC_RELAXED))
+		    thread->life != __atomic_load_n(&perf_marker__process2.life->number,
+						    __ATOMIC_RELAXED))
 			perf_marker__introduce(arena, thread);
 		if (!thread->chunk || thread->gate != gate ||
 		    thread->used > PERF_MARKER_CHUNK_SIZE - PERF_MARKER_SIZE(len))
@@ -509,9 +651,12 @@ PERF_MARKER__SLOW int perf_marker__put_slowly(unsigned int kind, const char *nam
 
 PERF_MARKER__FAST void perf_marker__put(unsigned int kind, const char *name)
 {
-	struct perf_marker__process *process = &perf_marker__process1;
-	__u32 gate = __atomic_load_n(__atomic_load_n(&process->gate, __ATOMIC_RELAXED),
-				     __ATOMIC_RELAXED);
+	struct perf_marker__life *life = __atomic_load_n(&perf_marker__process2.life,
+							 __ATOMIC_RELAXED);
+	__u32 *gate_at = __atomic_load_n(&life->gate, __ATOMIC_RELAXED);
+	/* No thread has the gate ~0, so the first marker of a process takes the slow way. */
+	__u32 gate = __builtin_expect(!gate_at, 0) ? ~0U :
+		     __atomic_load_n(gate_at, __ATOMIC_RELAXED);
 	struct perf_marker__thread *thread;
 	size_t full_len;
 	__u32 len;
@@ -521,11 +666,11 @@ PERF_MARKER__FAST void perf_marker__put(unsigned int kind, const char *name)
 
 	full_len = strlen(name);
 	len = full_len < PERF_MARKER_NAME_MAX ? (__u32)full_len : PERF_MARKER_NAME_MAX;
-	thread = &perf_marker__thread1[0];
+	thread = &perf_marker__thread2[0];
 	if (__builtin_expect(!thread->busy, 1)) {
 		perf_marker__set_busy(thread, 1);
 		if (__builtin_expect(thread->fast_gate == gate &&
-				     thread->life == __atomic_load_n(process->life,
+				     thread->life == __atomic_load_n(&life->number,
 								     __ATOMIC_RELAXED) &&
 				     thread->used <= PERF_MARKER_CHUNK_SIZE - PERF_MARKER_SIZE(len),
 				     1)) {

@@ -15,6 +15,7 @@
 #include "../evsel.h"
 #include "../memswap.h"
 #include "../session.h"
+#include "preamble.h"
 #include "walk.h"
 
 /* More than the largest record, and small enough to stay in the cache. */
@@ -200,12 +201,17 @@ bool perf_session__salvage(struct perf_session *session)
 	bool compressed = perf_header__has_feat(header, HEADER_COMPRESSED);
 	bool is_dir = perf_header__has_feat(header, HEADER_DIR_FORMAT);
 	u64 claimed = header->data_size, end;
+	const char *cause = claimed ? "the file is truncated" :
+				      "its recorder was killed, or is still running";
 	struct stat st;
 
-	if (fstat(fd, &st) || !S_ISREG(st.st_mode) ||
-	    (claimed && !drop_cut_features(header, fd, st.st_size) &&
-	     header->feat_offset <= (u64)st.st_size))
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
 		return false;
+	if (claimed && !drop_cut_features(header, fd, st.st_size) &&
+	    header->feat_offset <= (u64)st.st_size) {
+		perf_header__use_preamble(header, fd, /*is_whole=*/true);
+		return false;
+	}
 
 	/* What the reader cannot do without, in case those features are gone. */
 	if (is_dir)
@@ -230,13 +236,28 @@ bool perf_session__salvage(struct perf_session *session)
 		return false;
 
 	header->data_size = end - header->data_offset;
+	if (header->data_offset <= (u64)st.st_size &&
+	    perf_header__use_preamble(header, fd, /*is_whole=*/false)) {
+		pr_warning("%s: %s. Using the records that are whole.\n", session->data->file.path,
+			   cause);
+		return false;
+	}
 	bitmap_zero(header->adds_features, HEADER_FEAT_BITS);
 	disown_tracepoints(session->evlist);
 
 	pr_warning("%s: %s. Using its first %llu bytes of records; build IDs, event names and tracepoint formats are lost.\n",
-		   session->data->file.path,
-		   claimed ? "the file is truncated" :
-			     "its recorder was killed, or is still running",
-		   (unsigned long long)header->data_size);
+		   session->data->file.path, cause, (unsigned long long)header->data_size);
 	return true;
+}
+
+void perf_session__salvage_dir(struct perf_session *session)
+{
+	const struct perf_header *header = &session->header;
+	struct perf_data *data = session->data;
+
+	for (int i = 0; header->feat_offset < header->data_offset && i < data->dir.nr; i++) {
+		struct perf_data_file *file = &data->dir.files[i];
+
+		file->size = clock_walk(file->fd, 0, file->size, header->needs_swap, NULL, NULL);
+	}
 }

@@ -24,5 +24,7 @@ void clock_walk__session(struct perf_session *session, clock_walk_fn fn, void *c
  * no features are left to read.
  */
 bool perf_session__salvage(struct perf_session *session);
+/* If a recording in a directory needed its preamble, leave out the records that were cut. */
+void perf_session__salvage_dir(struct perf_session *session);
 
 #endif /* __PERF_CLOCKS_WALK_H */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
@@ -25,8 +26,8 @@
 #include <traceevent/event-parse.h>
 #endif
 
-#define MAX_ADDED_ARGS	24
-/* In MiB: the ring of one CPU, and all rings together. */
+#define MAX_ADDED_ARGS	32
+/* The most MiB for the ring of one CPU, and for all rings together. */
 #define RING_SIZE	16
 #define ALL_RINGS_SIZE	512
 
@@ -35,6 +36,7 @@ struct request_record {
 	/* The user has said how to get stacks. */
 	bool has_call_graph;
 	bool has_all_cpus;
+	char write_filter[64];
 	const char **argv;
 	int argc;
 };
@@ -44,7 +46,7 @@ static void add(struct request_record *record, const char *arg)
 	record->argv[record->argc++] = arg;
 }
 
-/* Can we count this on our own thread, in the kernel too? */
+/* May this user open such an event on their own thread, with the kernel included? */
 static bool can_open(u32 type, u64 config, u64 sample_type)
 {
 	struct perf_event_attr attr = {
@@ -58,10 +60,10 @@ static bool can_open(u32 type, u64 config, u64 sample_type)
 	return fd >= 0;
 }
 
-static bool can_trace_scheduler(void)
+static bool can_trace(const char *system __maybe_unused, const char *name __maybe_unused)
 {
 #ifdef HAVE_LIBTRACEEVENT
-	struct tep_event *format = trace_event__tp_format("sched", "sched_waking");
+	struct tep_event *format = trace_event__tp_format(system, name);
 
 	return !IS_ERR_OR_NULL(format) &&
 	       can_open(PERF_TYPE_TRACEPOINT, format->id, PERF_SAMPLE_RAW);
@@ -79,7 +81,7 @@ static void add_scheduler_events(struct request_record *record)
 {
 	bool plain = record->has_call_graph;
 
-	if (can_trace_scheduler()) {
+	if (can_trace("sched", "sched_waking")) {
 		add(record, "-e");
 		add(record, plain ? "sched:sched_switch" :
 				    "sched:sched_switch/call-graph=dwarf,stack-size=4096/");
@@ -107,7 +109,27 @@ static void add_scheduler_events(struct request_record *record)
 	}
 }
 
-/* In MiB; 0 to leave the default. Half of what may be locked stays for other rings. */
+/* A write with the size of a line of a log shows which thread wrote that line. */
+static void add_write_events(struct request_record *record)
+{
+	char comm[16] = "";
+
+	if (!can_trace("syscalls", "sys_exit_write") || !can_trace("syscalls", "sys_exit_writev"))
+		return;
+
+	/* Our own writes would feed the recording. A pid would miss our other threads. */
+	prctl(PR_GET_NAME, comm);
+	snprintf(record->write_filter, sizeof(record->write_filter),
+		 "--filter=ret > 0 && comm != \"%s\"", comm);
+	add(record, "-e");
+	add(record, "syscalls:sys_exit_write/call-graph=no/");
+	add(record, record->write_filter);
+	add(record, "-e");
+	add(record, "syscalls:sys_exit_writev/call-graph=no/");
+	add(record, record->write_filter);
+}
+
+/* Returns MiB, or 0 for the default. Half of the lockable memory is left for other rings. */
 static unsigned long ring_size(void)
 {
 	unsigned long all = ALL_RINGS_SIZE, each;
@@ -126,7 +148,7 @@ static bool takes_value(const struct option *option)
 	       !(option->flags & (PARSE_OPT_NOARG | PARSE_OPT_OPTARG));
 }
 
-/* The option of perf record in @word that takes a value, if any; and that value, if it follows. */
+/* Find an option of perf record in @word that takes a value. *@value is set if @word has it. */
 static const struct option *option_with_value(const char *word, const char **value)
 {
 	const struct option *option;
@@ -153,6 +175,31 @@ static const struct option *option_with_value(const char *word, const char **val
 	return NULL;
 }
 
+static void __noreturn show_help(void)
+{
+	static const char * const usage[] = {
+		"perf clocks record [<options>] [--] <command>",
+		"perf clocks record [<options>] {-p <pid> | -a} [-- <command>]",
+		"",
+		"Record CPU samples, waits, wake-ups and markers, for perf clocks slowest.",
+		"All other options of 'perf record -h' work too, except for -c.",
+		NULL,
+	};
+	const char *text;
+	bool flag;
+	const struct option options[] = {
+		OPT_STRING('F', "freq", &text, "hz", "CPU samples a second (default: 999)"),
+		OPT_STRING(0, "call-graph", &text, "mode",
+			   "how to take stacks: dwarf (default), or fp for a smaller file"),
+		OPT_STRING('o', "output", &text, "file", "output file name (default: perf.data)"),
+		OPT_STRING('p', "pid", &text, "pid", "record a running process"),
+		OPT_BOOLEAN('a', "all-cpus", &flag, "record the whole machine"),
+		OPT_END()
+	};
+
+	usage_with_options(usage, options);
+}
+
 /*
  * Take -F out of @argv and return how many words are left: perf record would
  * apply it to the scheduler's events too, and each of those is needed.
@@ -166,6 +213,8 @@ static int take_own_options(struct request_record *record, int argc, const char 
 		const struct option *option = option_with_value(word, &value);
 		int end = min(i + 1 + (option && !value), argc);
 
+		if (!strcmp(word, "-h") || !strcmp(word, "--help"))
+			show_help();
 		record->has_call_graph |= strstarts(word, "--call-graph") || !strcmp(word, "-g");
 		record->has_all_cpus |= !strcmp(word, "-a") || !strcmp(word, "--all-cpus");
 		if (option && option->short_name == 'c') {
@@ -225,6 +274,7 @@ int clocks__record(int argc, const char **argv)
 	add(&record, "-e");
 	add(&record, cpu_event);
 	add_scheduler_events(&record);
+	add_write_events(&record);
 
 	for (int i = 1; i <= argc; i++)
 		add(&record, argv[i]);

@@ -23,6 +23,7 @@ struct request {
 	const char *input, *output, *time_str;
 	struct event_logs logs;
 	struct clock_view view;
+	struct outfile *outfile;
 	int stack_depth;
 	int (*write)(FILE *out, void *chart);
 };
@@ -51,12 +52,15 @@ static bool check(struct request *request)
 		pr_err("--max-stack %d: it must be at least 1.\n", request->stack_depth);
 		return false;
 	}
+	request->outfile = outfile__new(request->output);
+	if (!request->outfile)
+		return false;
 	for (size_t i = 0; i < request->logs.nr; i++) {
-		if (!outfile__spares(request->output, request->logs.log[i].path))
+		if (!outfile__add_input(request->outfile, request->logs.log[i].path))
 			return false;
 	}
 	return event_logs__check(&request->logs) && choose_format(request) &&
-	       outfile__spares(request->output, request->input) && outfile__check(request->output);
+	       outfile__add_input(request->outfile, request->input);
 }
 
 static void report(const struct chart *chart, const char *path)
@@ -103,7 +107,7 @@ static int run(struct request *request, struct event_pass *pass)
 	      chart__make_pieces(&chart) ?:
 	      chart__finish(&chart) ?:
 	      chart__read_clocks(&chart) ?:
-	      outfile__write(request->output, request->write, &chart);
+	      outfile__write(request->outfile, request->write, &chart);
 	if (!err)
 		report(&chart, request->output);
 	chart__exit(&chart);
@@ -152,5 +156,6 @@ int clocks__timeline(int argc, const char **argv)
 	clock_view__close(&request.view);
 	event_pass__close(&pass);
 	event_logs__exit(&request.logs);
+	outfile__delete(request.outfile);
 	return err;
 }

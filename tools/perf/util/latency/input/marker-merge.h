@@ -1,54 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The markers of all threads in one order, with the times of samples. */
+/* Unpacks the markers of all threads into one sequence, ordered by the time of samples. */
 #ifndef __PERF_LATENCY_INPUT_MARKER_MERGE_H
 #define __PERF_LATENCY_INPUT_MARKER_MERGE_H
 
-#include "marker-store.h"
+#include "util/latency/record/marker-block.h"
 
 struct clock_recording;
+struct marker_merge;
+struct marker_store;
 
-/* A name in the block at hand. @priv is for the caller, and NULL at first. */
+/* A name of a block. @priv starts as NULL, and lets the caller cache what it has looked up. */
 struct marker_name {
 	const char *text;
 	size_t len;
 	void *priv[2];
 };
 
-/* The series of one writer, at one of its markers. */
-struct marker_cursor {
-	const struct stored_block *block, *end;
-	struct marker marker;
+/**
+ * struct marker - one marker
+ * @number: its place in the sequence, from 1
+ * @stamp: its time on the clock of @block
+ * @time: its time as samples have it
+ * @kind: as in perf_marker.h
+ * @name: valid until the next marker is read; its text lasts as long as the store
+ * @block: the block that it came from
+ * @gap: points to the number of the marker that followed the latest loss in its thread's
+ *	series, or to 0. That value moves on as more markers are read.
+ */
+struct marker {
+	u64 number, stamp;
 	struct clock_time time;
-	struct marker_name *names;
-	/* The number of the first marker after the last that are missing from the series; or 0. */
-	u64 gap;
-
-	struct marker_unpacker unpacker;
-	size_t nr_allocated;
-	bool is_after_gap;
+	unsigned int kind;
+	struct marker_name *name;
+	const struct marker_block *block;
+	const u64 *gap;
 };
 
-struct marker_merge {
-	/* Of the marker that was returned last, from 1. */
-	u64 number;
-	/* Markers that have no time, and blocks that ended in something else. */
-	u64 nr_unplaced, nr_damaged;
-
-	struct clock_recording *recording;
-	struct marker_cursor *cursors;
-	size_t nr_cursors;
-	/* The cursors that are at a marker, as a heap with the earliest first. */
-	struct marker_cursor **heap;
-	size_t nr_heap;
-	/* What a time on the clock of the samples is ahead of that in a sample. */
-	s64 offset_ns;
-};
-
-/* Returns 0 or -ENOMEM. Exit also after a failure. */
-int marker_merge__init(struct marker_merge *merge, const struct marker_store *store,
-		       struct clock_recording *recording);
-/* Point *@cursor at the next marker. Returns 1, 0 at the end, or -ENOMEM. */
-int marker_merge__next(struct marker_merge *merge, struct marker_cursor **cursor);
-void marker_merge__exit(struct marker_merge *merge);
+/* Returns NULL if out of memory. */
+struct marker_merge *marker_merge__new(const struct marker_store *store,
+				       struct clock_recording *recording);
+/* Point *@marker at the next one. Returns 1, 0 at the end, or -ENOMEM. */
+int marker_merge__next(struct marker_merge *merge, const struct marker **marker);
+/* Say what was lost or left out, under the name @path. */
+void marker_merge__warn(const struct marker_merge *merge, const char *path);
+void marker_merge__delete(struct marker_merge *merge);
 
 #endif /* __PERF_LATENCY_INPUT_MARKER_MERGE_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <clocks/array.h>
 
 #include "util/debug.h"
@@ -8,114 +9,95 @@
 #include "marker-merge.h"
 #include "marker-spans.h"
 
-struct open_span {
-	struct clock_time time;
-	u64 number, stamp;
-	const struct marker_block *block;
-	const struct marker_cursor *cursor;
-};
-
-/* The open spans of one name on one thread; with a tid of 0, on none. */
-struct lane {
+/* The begins of one name on one thread that wait for an end. Global ones have a tid of 0. */
+struct open_spans {
 	u64 pid_namespace;
 	s32 tid;
 	const char *name;
 	size_t len;
-	struct open_span *open;
-	size_t nr_open, nr_allocated;
+	struct marker *begins;
+	size_t nr, most;
 };
 
 struct marker_spans {
 	const struct event_log *log;
-	struct marker_merge merge;
-	/* A set of struct lane. */
-	struct hashmap lanes;
-	/* Begins that have no end. They are the last events. */
+	struct marker_merge *merge;
+	/* A set of struct open_spans. */
+	struct hashmap by_name;
+	/* Begins that have no end. They are returned after all other events. */
 	struct leftover {
-		struct open_span span;
-		const struct lane *lane;
+		struct marker span;
+		const struct open_spans *open;
 	} *leftovers;
 	size_t nr_leftovers, nr_returned;
 	u64 nr_without_begin;
 	bool has_ended;
 };
 
-static size_t lane__hash(long key, void *context __maybe_unused)
+static size_t open_spans__hash(long key, void *context __maybe_unused)
 {
-	const struct lane *lane = (const void *)key;
+	const struct open_spans *open = (const void *)key;
 
-	return str_hash(lane->name) * 31 + lane->tid;
+	return str_hash(open->name) * 31 + open->tid;
 }
 
-static bool lane__equal(long left, long right, void *context __maybe_unused)
+static bool open_spans__equal(long left, long right, void *context __maybe_unused)
 {
-	const struct lane *a = (const void *)left, *b = (const void *)right;
+	const struct open_spans *a = (const void *)left, *b = (const void *)right;
 
 	return a->tid == b->tid && a->pid_namespace == b->pid_namespace &&
 	       !strcmp(a->name, b->name);
 }
 
-/* NULL: out of memory. */
-static struct lane *lane_of(struct marker_spans *spans, const struct marker_cursor *cursor)
+/* Returns NULL if out of memory. */
+static struct open_spans *open_spans_of(struct marker_spans *spans, const struct marker *marker)
 {
-	struct marker_name *name = &cursor->names[cursor->marker.index];
-	bool is_global = cursor->marker.kind & PERF_MARKER_GLOBAL;
-	struct lane *lane = name->priv[is_global], key;
+	bool is_global = marker->kind & PERF_MARKER_GLOBAL;
+	struct marker_name *name = marker->name;
+	struct open_spans *open = name->priv[is_global], key;
 
-	if (lane)
-		return lane;
+	if (open)
+		return open;
 
-	key = (struct lane) {
-		.pid_namespace	= is_global ? 0 : cursor->block->head.pid_namespace,
-		.tid		= is_global ? 0 : cursor->block->head.tid,
+	key = (struct open_spans) {
+		.pid_namespace	= is_global ? 0 : marker->block->pid_namespace,
+		.tid		= is_global ? 0 : marker->block->tid,
 		.name		= name->text,
 		.len		= name->len,
 	};
-	if (!hashmap__find(&spans->lanes, &key, &lane)) {
-		lane = malloc(sizeof(*lane));
-		if (!lane)
-			return NULL;
-		*lane = key;
-		if (hashmap__add(&spans->lanes, lane, lane)) {
-			free(lane);
+	if (!hashmap__find(&spans->by_name, &key, &open)) {
+		open = memdup(&key, sizeof(key));
+		if (!open || hashmap__add(&spans->by_name, open, open)) {
+			free(open);
 			return NULL;
 		}
 	}
-	name->priv[is_global] = lane;
-	return lane;
+	name->priv[is_global] = open;
+	return open;
 }
 
-static int push(struct lane *lane, const struct open_span *span)
+static int push(struct open_spans *open, const struct marker *span)
 {
-	if (lane->nr_open == lane->nr_allocated) {
-		void *open = array__grow(lane->open, lane->nr_allocated, sizeof(*span));
-
-		if (!open)
-			return -ENOMEM;
-		lane->open = open;
-		lane->nr_allocated++;
-	}
-	lane->open[lane->nr_open++] = *span;
+	if (open->nr == open->most && !array__push(open->begins, open->most))
+		return -ENOMEM;
+	open->begins[open->nr++] = *span;
 	return 0;
 }
 
-/* Give up on all that is open in @lane. */
-static int abandon(struct marker_spans *spans, struct lane *lane)
+/* No end will come for the begins of @open. */
+static int abandon(struct marker_spans *spans, struct open_spans *open)
 {
-	while (lane->nr_open) {
-		struct leftover *leftovers = array__grow(spans->leftovers, spans->nr_leftovers,
-							 sizeof(*leftovers));
+	while (open->nr) {
+		struct leftover *leftover = array__push(spans->leftovers, spans->nr_leftovers);
 
-		if (!leftovers)
+		if (!leftover)
 			return -ENOMEM;
-		spans->leftovers = leftovers;
-		leftovers[spans->nr_leftovers++] =
-			(struct leftover) { lane->open[--lane->nr_open], lane };
+		*leftover = (struct leftover) { open->begins[--open->nr], open };
 	}
 	return 0;
 }
 
-static void describe(struct log_event *event, enum marker_role role, const struct open_span *at,
+static void describe(struct log_event *event, enum marker_role role, const struct marker *at,
 		     const char *name, size_t len, bool is_global)
 {
 	bool has_ids = !is_global && !at->block->pid_namespace;
@@ -127,7 +109,8 @@ static void describe(struct log_event *event, enum marker_role role, const struc
 			.resolution_ns	= 1,
 			.start_ns	= at->time.value,
 			.end_ns		= at->time.value,
-			.pid		= has_ids ? at->block->pid : -1,
+			.pid		= has_ids ? at->block->pid : is_global ? -1 :
+					  at->block->outer_pid ?: -1,
 			.tid		= has_ids ? at->block->tid : -1,
 			.line		= at->number,
 			.text		= name,
@@ -146,12 +129,12 @@ static void describe(struct log_event *event, enum marker_role role, const struc
 	event->tid = event->entry.tid;
 }
 
-static void add_begin(struct log_event *event, const struct open_span *begin,
-		      const struct open_span *end)
+static void add_begin(struct log_event *event, const struct marker *begin,
+		      const struct marker *end)
 {
 	struct log_entry *entry = &event->entry;
 
-	/* Each is within its bound, but they can cross where the perf clock is unstable. */
+	/* Where the perf clock is unstable, the end can come out before the begin. */
 	event->start = min(begin->time.value, event->end);
 	event->span_bound = max(event->span_bound,
 				clock_bound__add(begin->time.bound,
@@ -166,63 +149,58 @@ static void add_begin(struct log_event *event, const struct open_span *begin,
 		entry->duration_ns = end->stamp - begin->stamp;
 }
 
-/* Returns 1 if the marker at @cursor makes an event, else 0 or -ENOMEM. */
-static int take(struct marker_spans *spans, const struct marker_cursor *cursor,
-		struct log_event *event)
+/* Returns 1 if @marker makes an event, else 0 or -ENOMEM. */
+static int take(struct marker_spans *spans, const struct marker *marker, struct log_event *event)
 {
-	const struct marker_name *name = &cursor->names[cursor->marker.index];
-	bool is_global = cursor->marker.kind & PERF_MARKER_GLOBAL;
-	unsigned int kind = cursor->marker.kind & MARKER_KIND_MASK;
-	struct open_span here = {
-		cursor->time, spans->merge.number, cursor->marker.stamp, &cursor->block->head,
-		cursor,
-	};
-	struct lane *lane = NULL;
-	struct open_span *begin;
+	const struct marker_name *name = marker->name;
+	bool is_global = marker->kind & PERF_MARKER_GLOBAL;
+	unsigned int kind = marker->kind & MARKER_KIND_MASK;
+	struct open_spans *open = NULL;
+	struct marker *begin;
 
 	if (kind != PERF_MARKER_INSTANT) {
-		lane = lane_of(spans, cursor);
-		if (!lane)
+		open = open_spans_of(spans, marker);
+		if (!open)
 			return -ENOMEM;
 	}
 
-	if (kind == PERF_MARKER_BEGIN && push(lane, &here))
+	if (kind == PERF_MARKER_BEGIN && push(open, marker))
 		return -ENOMEM;
 	if (kind == PERF_MARKER_BEGIN && !spans->log->wants_begins)
 		return 0;
 
 	describe(event, kind == PERF_MARKER_BEGIN ? MARKER_BEGIN :
 			kind == PERF_MARKER_END ? MARKER_END : MARKER_INSTANT,
-		 &here, name->text, name->len, is_global);
+		 marker, name->text, name->len, is_global);
 	if (kind != PERF_MARKER_END)
 		return 1;
 
 	/* With markers missing in between, this may be the end of a later begin. */
-	begin = lane->nr_open ? &lane->open[lane->nr_open - 1] : NULL;
-	if (begin && begin->number >= max(begin->cursor->gap, cursor->gap)) {
-		add_begin(event, begin, &here);
-		lane->nr_open--;
+	begin = open->nr ? &open->begins[open->nr - 1] : NULL;
+	if (begin && begin->number >= max(*begin->gap, *marker->gap)) {
+		add_begin(event, begin, marker);
+		open->nr--;
 		return 1;
 	}
 	spans->nr_without_begin++;
-	return abandon(spans, lane) ?: 1;
+	return abandon(spans, open) ?: 1;
 }
 
 static int by_number(const void *left, const void *right)
 {
-	const struct open_span *a = left, *b = right;
+	const struct marker *a = left, *b = right;
 
 	return (a->number > b->number) - (a->number < b->number);
 }
 
 static int abandon_all(struct marker_spans *spans)
 {
-	struct hashmap *lanes = &spans->lanes;
+	struct hashmap *by_name = &spans->by_name;
 	struct hashmap_entry *entry;
 	size_t bucket;
 
 	spans->has_ended = true;
-	hashmap__for_each_entry(lanes, entry, bucket) {
+	hashmap__for_each_entry(by_name, entry, bucket) {
 		if (abandon(spans, entry->pvalue))
 			return -ENOMEM;
 	}
@@ -234,12 +212,12 @@ static int abandon_all(struct marker_spans *spans)
 int marker_spans__next(struct marker_spans *spans, struct log_event *event)
 {
 	const struct leftover *leftover;
-	struct marker_cursor *cursor;
+	const struct marker *marker;
 	int ret = 0;
 
 	while (!ret && !spans->has_ended) {
-		ret = marker_merge__next(&spans->merge, &cursor);
-		ret = ret > 0 ? take(spans, cursor, event) : ret ?: abandon_all(spans);
+		ret = marker_merge__next(spans->merge, &marker);
+		ret = ret > 0 ? take(spans, marker, event) : ret ?: abandon_all(spans);
 	}
 	if (ret < 0)
 		pr_err("%s: out of memory.\n", spans->log->path);
@@ -247,8 +225,8 @@ int marker_spans__next(struct marker_spans *spans, struct log_event *event)
 		return max(ret, -1);
 
 	leftover = &spans->leftovers[spans->nr_returned++];
-	describe(event, MARKER_BEGIN, &leftover->span, leftover->lane->name, leftover->lane->len,
-		 !leftover->lane->tid);
+	describe(event, MARKER_BEGIN, &leftover->span, leftover->open->name, leftover->open->len,
+		 !leftover->open->tid);
 	event->entry.out_of_order = true;
 	return 1;
 }
@@ -260,11 +238,12 @@ struct marker_spans *marker_spans__open(const struct event_log *log,
 
 	if (spans) {
 		spans->log = log;
-		hashmap__init(&spans->lanes, lane__hash, lane__equal, NULL);
-		if (!marker_merge__init(&spans->merge, log->markers, recording))
+		hashmap__init(&spans->by_name, open_spans__hash, open_spans__equal, NULL);
+		spans->merge = marker_merge__new(log->markers, recording);
+		if (spans->merge)
 			return spans;
-		marker_spans__close(spans);
 	}
+	free(spans);
 	pr_err("%s: out of memory.\n", log->path);
 	return NULL;
 }
@@ -277,29 +256,22 @@ static void say_count(const struct marker_spans *spans, const char *what, u64 co
 
 void marker_spans__close(struct marker_spans *spans)
 {
-	const struct marker_store *store = spans->log->markers;
-	struct hashmap *lanes = &spans->lanes;
+	struct hashmap *by_name = &spans->by_name;
 	struct hashmap_entry *entry;
 	size_t bucket;
 
-	say_count(spans, "dropped while recording", store->nr_dropped);
-	if (store->was_overwritten)
-		pr_warning("%s: the program wrote over its markers, so some are lost or wrong.\n",
-			   spans->log->path);
-	say_count(spans, "damaged records", store->nr_damaged + spans->merge.nr_damaged);
-	say_count(spans, "records in a newer format, which takes a newer perf", store->nr_too_new);
-	say_count(spans, "at a time that no sync points cover, left out", spans->merge.nr_unplaced);
+	marker_merge__warn(spans->merge, spans->log->path);
 	say_count(spans, "begins without an end", spans->nr_leftovers);
 	say_count(spans, "ends without a begin", spans->nr_without_begin);
 
-	hashmap__for_each_entry(lanes, entry, bucket) {
-		struct lane *lane = entry->pvalue;
+	hashmap__for_each_entry(by_name, entry, bucket) {
+		struct open_spans *open = entry->pvalue;
 
-		free(lane->open);
-		free(lane);
+		free(open->begins);
+		free(open);
 	}
-	hashmap__clear(lanes);
-	marker_merge__exit(&spans->merge);
+	hashmap__clear(by_name);
+	marker_merge__delete(spans->merge);
 	free(spans->leftovers);
 	free(spans);
 }

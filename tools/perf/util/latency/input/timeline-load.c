@@ -14,7 +14,7 @@
 #include "util/session.h"
 #include "util/thread.h"
 #include "util/clocks/recording.h"
-#include "util/latency/record/nspids.h"
+#include "nspids.h"
 #include "pass.h"
 #include "timeline.h"
 

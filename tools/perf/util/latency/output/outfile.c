@@ -7,21 +7,27 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <clocks/array.h>
 
 #include "util/debug.h"
 #include "outfile.h"
 
-static char temporary[PATH_MAX + 32];
+/* The bits of a mode: by whom they concern, and two permissions of OTHERS. */
+enum { OWNER = 0700, GROUP = 070, OTHERS = 07, MAY_READ = 04, MAY_SEARCH = 01 };
 
-/* The file that @path stands for, so that a symbolic link stays one; and its directory. */
-static const char *resolve(const char *path, char *target, char *directory)
-{
-	if (!realpath(path, target))
-		scnprintf(target, PATH_MAX, "%s", path);
-	return dirname(memcpy(directory, target, strlen(target) + 1));
-}
+struct outfile {
+	const char *path;
+	/* The file that @path stands for, so that a symbolic link stays one; and its directory. */
+	char target[PATH_MAX], directory[PATH_MAX];
+	const char **inputs;
+	size_t nr_inputs;
+};
+
+/* A signal handler removes it. */
+static char temporary[PATH_MAX + 32];
 
 static void complain(const char *path, int err)
 {
@@ -30,9 +36,10 @@ static void complain(const char *path, int err)
 	pr_err("%s: cannot write it: %s.\n", path, str_error_r(err, text, sizeof(text)));
 }
 
-bool outfile__check(const char *path)
+static bool check(struct outfile *outfile)
 {
-	char target[PATH_MAX], directory[PATH_MAX];
+	const char *path = outfile->path;
+	char copy[PATH_MAX];
 	struct stat st;
 	int err = stat(path, &st) ? errno : 0;
 
@@ -40,26 +47,66 @@ bool outfile__check(const char *path)
 		pr_err("%s: it is not a regular file. Give another name.\n", path);
 		return false;
 	}
+	if (!realpath(path, outfile->target))
+		scnprintf(outfile->target, PATH_MAX, "%s", path);
+	memcpy(copy, outfile->target, PATH_MAX);
+
 	if (!err && access(path, W_OK))
 		err = errno;
 	else if (!err || err == ENOENT)
-		err = access(resolve(path, target, directory), W_OK | X_OK) ? errno : 0;
+		err = !realpath(dirname(copy), outfile->directory) ||
+		      access(outfile->directory, W_OK | X_OK) ? errno : 0;
 
 	if (err)
 		complain(path, err);
 	return !err;
 }
 
-bool outfile__spares(const char *path, const char *input)
+struct outfile *outfile__new(const char *path)
 {
+	struct outfile *outfile = calloc(1, sizeof(*outfile));
+
+	if (!outfile) {
+		complain(path, ENOMEM);
+		return NULL;
+	}
+	outfile->path = path;
+	if (check(outfile))
+		return outfile;
+	free(outfile);
+	return NULL;
+}
+
+void outfile__delete(struct outfile *outfile)
+{
+	if (outfile)
+		free(outfile->inputs);
+	free(outfile);
+}
+
+bool outfile__add_input(struct outfile *outfile, const char *input)
+{
+	const char **slot;
 	struct stat out, in;
 
-	if (stat(path, &out) || (strcmp(input, "-") ? stat(input, &in) : fstat(0, &in)) ||
-	    out.st_dev != in.st_dev || out.st_ino != in.st_ino)
+	/* A name such as "markers" is no file. If it should be one, its reader will say so. */
+	if (!strcmp(input, "-"))
+		input = "/proc/self/fd/0";
+	else if (access(input, F_OK))
 		return true;
 
-	pr_err("%s: it is also an input. Give the output another name.\n", path);
-	return false;
+	if (!stat(outfile->path, &out) && !stat(input, &in) && out.st_dev == in.st_dev &&
+	    out.st_ino == in.st_ino) {
+		pr_err("%s: it is also an input. Give the output another name.\n", outfile->path);
+		return false;
+	}
+
+	slot = array__push(outfile->inputs, outfile->nr_inputs);
+	if (slot)
+		*slot = input;
+	else
+		complain(outfile->path, ENOMEM);
+	return slot;
 }
 
 static void remove_and_die(int signal_nr)
@@ -81,13 +128,59 @@ static void catch_signals(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-static mode_t mode_for(const char *target)
+static bool has_acl(const char *path)
 {
-	mode_t mask = umask(0);
+	return getxattr(path, "system.posix_acl_access", NULL, 0) > 0;
+}
+
+/*
+ * Who has the permission @bit, MAY_READ or MAY_SEARCH, on @path, which is of @type? Returns
+ * GROUP if all of @group do, with OTHERS if everyone does. An ACL can shut out anyone.
+ */
+static mode_t open_to(const char *path, mode_t type, mode_t bit, gid_t group)
+{
+	struct stat st;
+
+	if (stat(path, &st) || (st.st_mode & S_IFMT) != type || !(st.st_mode & bit << 3) ||
+	    has_acl(path))
+		return 0;
+	return st.st_mode & bit ? (GROUP | OTHERS) : st.st_gid == group ? GROUP : 0;
+}
+
+/* As open_to(), for reading @input. The directories that the output is in too do not count. */
+static mode_t readers_of(const struct outfile *outfile, const char *input, gid_t group)
+{
+	char path[PATH_MAX];
+	mode_t readers = realpath(input, path) ? open_to(path, S_IFREG, MAY_READ, group) : 0;
+
+	while (readers) {
+		size_t len = strrchr(path, '/') - path;
+
+		path[len] = '\0';
+		if (strstarts(outfile->directory, path) && strchr("/", outfile->directory[len]))
+			break;
+		readers &= open_to(path, S_IFDIR, MAY_SEARCH, group);
+	}
+	return readers;
+}
+
+/* The mode of the file that is replaced, or that of a new one, less what the inputs forbid. */
+static mode_t choose_mode(const struct outfile *outfile)
+{
+	mode_t mode, mask = umask(0), readers = GROUP | OTHERS;
 	struct stat st;
 
 	umask(mask);
-	return stat(target, &st) ? 0666 & ~mask : st.st_mode & 0777;
+	mode = stat(outfile->target, &st) ? 0666 & ~mask : st.st_mode & 0777;
+	if (stat(temporary, &st))
+		return mode & OWNER;
+
+	for (size_t i = 0; i < outfile->nr_inputs; i++)
+		readers &= readers_of(outfile, outfile->inputs[i], st.st_gid);
+	/* With an inherited ACL, the group's bits would let in all whom it names. */
+	if (!(readers & OTHERS) && has_acl(temporary))
+		readers = 0;
+	return mode & (OWNER | readers);
 }
 
 /* Takes @fd. Returns 0 or -errno. */
@@ -112,13 +205,12 @@ static int fill(int fd, mode_t mode, int (*print)(FILE *out, void *data), void *
 	return err;
 }
 
-int outfile__write(const char *path, int (*print)(FILE *out, void *data), void *data)
+int outfile__write(struct outfile *outfile, int (*print)(FILE *out, void *data), void *data)
 {
-	char target[PATH_MAX], directory[PATH_MAX];
+	const char *path = outfile->path;
 	int fd, err;
 
-	scnprintf(temporary, sizeof(temporary), "%s/.perf-timeline-XXXXXX",
-		  resolve(path, target, directory));
+	scnprintf(temporary, sizeof(temporary), "%s/.perf-clocks-XXXXXX", outfile->directory);
 	fd = mkstemp(temporary);
 	if (fd < 0) {
 		complain(path, errno);
@@ -126,8 +218,8 @@ int outfile__write(const char *path, int (*print)(FILE *out, void *data), void *
 	}
 
 	catch_signals();
-	err = fill(fd, mode_for(target), print, data);
-	if (!err && rename(temporary, target))
+	err = fill(fd, choose_mode(outfile), print, data);
+	if (!err && rename(temporary, outfile->target))
 		err = -errno;
 	if (!err)
 		return 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The arenas of a process that was running before perf. */
+/* Finding the arenas that a running process has mapped. */
 #include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -7,8 +7,6 @@
 #include <linux/kernel.h>
 
 #include "arena.h"
-
-#define ARENA_NAME	"/memfd:" PERF_MARKER_MEMFD " (deleted)"
 
 /* Set @path to a descriptor of @pid for the arena with @inode. */
 static bool find_descriptor(pid_t pid, u64 inode, char *path, size_t size)
@@ -23,12 +21,12 @@ static bool find_descriptor(pid_t pid, u64 inode, char *path, size_t size)
 		return false;
 
 	while (!is_found && (entry = readdir(dir))) {
-		char name[sizeof(ARENA_NAME) + 1] = "";
+		char name[sizeof(MARKER_ARENA_NAME) + 1] = "";
 		struct stat status;
 
 		scnprintf(path, size, "/proc/%d/fd/%s", pid, entry->d_name);
 		is_found = readlink(path, name, sizeof(name) - 1) > 0 &&
-			   !strcmp(name, ARENA_NAME) && !stat(path, &status) &&
+			   !strcmp(name, MARKER_ARENA_NAME) && !stat(path, &status) &&
 			   status.st_ino == inode;
 	}
 	closedir(dir);
@@ -51,12 +49,12 @@ void marker_arena__find(pid_t pid, void (*found)(void *context, pid_t pid, const
 		const char *name = strchr(line, '/');
 		u64 start, end, inode;
 
-		if (!name || strcmp(name, ARENA_NAME "\n") ||
+		if (!name || strcmp(name, MARKER_ARENA_NAME "\n") ||
 		    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64, &start, &end,
 			   &inode) != 3)
 			continue;
 
-		/* A daemon closes all its descriptors. The other way takes privilege. */
+		/* A daemon may have closed the descriptor. map_files/ needs privilege. */
 		if (!find_descriptor(pid, inode, path, sizeof(path)))
 			scnprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
 				  pid, start, end);

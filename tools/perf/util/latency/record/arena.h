@@ -5,27 +5,35 @@
 
 #include <sys/types.h>
 
-#include "spool.h"
+#include "marker-writer.h"
+
+/* What /proc and the records of mappings call an arena. */
+#define MARKER_ARENA_NAME	"/memfd:" PERF_MARKER_MEMFD " (deleted)"
 
 struct marker_arena;
 struct nspids_watch;
 
 /*
- * Map the arena at @path, which stays ours alone until it is closed. @number tells
- * it from the others of the recording, and is not 0. Returns an ERR_PTR() on
- * failure: -EBUSY if another recorder has it, -EINVAL if it is no arena.
+ * Map the arena at @path or, if that is NULL, a new one that only our user can open.
+ * No other recorder gets it until it is closed. @number is not 0, and tells it from the
+ * other arenas of the recording. Returns an ERR_PTR() on failure: -EBUSY if another
+ * recorder has it, -EINVAL if it is no arena.
  */
 struct marker_arena *marker_arena__open(const char *path, u32 number);
 /* Stop the markers, and give the memory back. */
 void marker_arena__close(struct marker_arena *arena);
 
+u64 marker_arena__inode(const struct marker_arena *arena);
+/* Returns a new descriptor, opened with @flags, that does not share our lock; or -1. */
+int marker_arena__reopen(const struct marker_arena *arena, int flags);
+
 /* Ask for markers on @clock: PERF_MARKER_RAW or a counter. */
 void marker_arena__enable(struct marker_arena *arena, unsigned int clock);
 /*
- * Move the markers that are new to @spool. Unless @is_last, those of a thread that
- * @nspids has not seen yet wait for the next call.
+ * Move the new markers to @writer. Unless @is_last, those of a thread that @nspids has
+ * not seen yet wait for the next call.
  */
-void marker_arena__drain(struct marker_arena *arena, struct marker_spool *spool,
+void marker_arena__drain(struct marker_arena *arena, struct marker_writer *writer,
 			 struct nspids_watch *nspids, bool is_last);
 
 /* Call @found for each arena that @pid has mapped, with a path to open it by. */

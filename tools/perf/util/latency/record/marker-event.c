@@ -8,12 +8,21 @@
 #include <clocks/payload.h>
 
 #include "util/clocks/record/host.h"
+#include "util/clocks/record/ring.h"
 #include "marker-event.h"
 
 #define RING_PAGES	256
 #define EVENT_FILE	"anon_inode:[perf_event]"
+/* Its value is the number of the descriptor, a colon, and the ID of the event. */
+#define EVENT_ENV	"PERF_MARKER_EVENT"
 
-/* After the header. The clocks follow the data. */
+struct marker_event {
+	int fd;
+	struct clock_ring ring;
+	u64 position, nr_lost;
+};
+
+/* What follows the header of a sample. The clocks come after the data. */
 struct marker_sample {
 	u32 pid, tid;
 	u32 cpu, reserved;
@@ -21,7 +30,7 @@ struct marker_sample {
 	char data[];
 };
 
-void marker_event__offer(struct marker_event *event, int (*bequeath)(int fd))
+struct marker_event *marker_event__new(int (*bequeath)(int fd))
 {
 	int size, fd, type = clock_host__sync_pmu();
 	struct perf_event_attr attr = {
@@ -33,41 +42,46 @@ void marker_event__offer(struct marker_event *event, int (*bequeath)(int fd))
 		.read_format	= PERF_FORMAT_LOST,
 		.sample_clocks	= CLK_BIT(CLK_PERF),
 	};
+	struct marker_event *event;
 	char text[48];
 	u64 id;
 
-	/* That of an outer recording. */
-	unsetenv(PERF_MARKER_EVENT_ENV);
+	/* We may be the workload of another recording. */
+	unsetenv(EVENT_ENV);
 	if (type < 0 || sysfs__read_int(SYNC_PMU_DIR "caps/marker_size", &size))
-		return;
+		return NULL;
 
 	fd = clock_host__open_event(&attr, 0, -1);
 	if (fd < 0)
-		return;
-	if (!ioctl(fd, PERF_EVENT_IOC_ID, &id))
-		event->fd = bequeath(fd);
+		return NULL;
+	event = calloc(1, sizeof(*event));
+	if (event)
+		event->fd = ioctl(fd, PERF_EVENT_IOC_ID, &id) ? -1 : bequeath(fd);
 	close(fd);
-
-	if (event->fd >= 0) {
-		scnprintf(text, sizeof(text), "%d:%" PRIu64, event->fd, id);
-		setenv(PERF_MARKER_EVENT_ENV, text, 1);
+	if (!event || event->fd < 0) {
+		free(event);
+		return NULL;
 	}
+
+	scnprintf(text, sizeof(text), "%d:%" PRIu64, event->fd, id);
+	setenv(EVENT_ENV, text, 1);
+	return event;
 }
 
 void marker_event__map(struct marker_event *event)
 {
-	if (event->fd >= 0 && clock_ring__open(&event->ring, event->fd, RING_PAGES))
+	if (event && clock_ring__open(&event->ring, event->fd, RING_PAGES))
 		event->fd = -1;
 }
 
 static void add_sample(struct marker_event *event, const union clock_ring_record *record,
-		       struct marker_spool *spool)
+		       struct marker_writer *writer)
 {
 	const struct marker_sample *sample = (const void *)&record->word[1];
 	struct marker_block block = {
 		.first		= event->position,
 		.next		= event->position + 1,
-		/* It is outside our pid namespace. */
+		/* A thread outside our pid namespace has no id in it. */
 		.pid_namespace	= !sample->tid,
 		.pid		= sample->pid,
 		.tid		= sample->tid,
@@ -83,26 +97,24 @@ static void add_sample(struct marker_event *event, const union clock_ring_record
 	    !clock_payload__get((const void *)sample->data + sample->size, CLK_PERF, &perf_ns))
 		return;
 
-	marker_packer__add(&spool->packer, perf_ns,
-			   has_kind ? sample->data[0] : PERF_MARKER_INSTANT, name,
+	marker_writer__add(writer, perf_ns, has_kind ? sample->data[0] : PERF_MARKER_INSTANT, name,
 			   strnlen(name, sample->size - has_kind));
-	marker_spool__finish(spool, &block);
-	spool->nr_markers++;
+	marker_writer__finish(writer, &block);
 }
 
-void marker_event__drain(struct marker_event *event, struct marker_spool *spool)
+void marker_event__drain(struct marker_event *event, struct marker_writer *writer)
 {
 	union clock_ring_record record;
 	struct { u64 count, nr_lost; } values;
-	size_t left = event->ring.data_size;
+	size_t left = event ? event->ring.data_size : 0;
 
-	if (!event->ring.page || !clock_ring__has_records(&event->ring))
+	if (!left || !clock_ring__has_records(&event->ring))
 		return;
 
 	/* The workload may write as fast as we read. */
-	while (left && marker_spool__start(spool) && clock_ring__read(&event->ring, &record)) {
+	while (left && marker_writer__start(writer) && clock_ring__read(&event->ring, &record)) {
 		if (record.header.type == PERF_RECORD_SAMPLE)
-			add_sample(event, &record, spool);
+			add_sample(event, &record, writer);
 		else if (record.header.type == PERF_RECORD_LOST)
 			event->position++;
 		left -= min_t(size_t, left, record.header.size ?: left);
@@ -110,23 +122,24 @@ void marker_event__drain(struct marker_event *event, struct marker_spool *spool)
 
 	/* PERF_RECORD_LOST comes only with the next marker, if there is one. */
 	if (read(event->fd, &values, sizeof(values)) == sizeof(values)) {
-		spool->nr_dropped += values.nr_lost - event->nr_lost;
+		marker_writer__add_losses(writer, values.nr_lost - event->nr_lost, 0);
 		event->nr_lost = values.nr_lost;
 	}
 }
 
-void marker_event__close(struct marker_event *event)
+void marker_event__delete(struct marker_event *event)
 {
-	if (event->ring.page)
+	if (event && event->ring.page)
 		clock_ring__close(&event->ring);
-	else if (event->fd >= 0)
+	else if (event && event->fd >= 0)
 		close(event->fd);
+	free(event);
 }
 
 /* The descriptor may have been closed, and its number reused. */
 static int inherited_event(void)
 {
-	const char *text = getenv(PERF_MARKER_EVENT_ENV);
+	const char *text = getenv(EVENT_ENV);
 	char path[48], name[sizeof(EVENT_FILE) + 1] = "";
 	u64 wanted, id;
 	int fd;

@@ -1,57 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Each user gets an arena of their own, and no process inherits a descriptor that it could
+ * map. So a program that runs as another user cannot see or change our user's markers.
+ */
 #include <dirent.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <sys/eventfd.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <perf/threadmap.h>
 #include <clocks/array.h>
-#include <clocks/format.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
-#include "util/evsel.h"
 #include "util/target.h"
 #include "util/clocks/record/collector.h"
-#include "nspids.h"
-#include "util/clocks/record/host.h"
 #include "arena.h"
+#include "family.h"
 #include "marker-event.h"
 #include "marker-recorder.h"
+#include "marker-socket.h"
 
-/* How long markers may wait for the main thread. A recorder that is killed loses those. */
-#define MAX_WAIT_NS		(250 * (s64)NSEC_PER_MSEC)
-/* In one pass. */
-#define BUSY_MARKERS		4096
-
-struct arena_entry {
-	struct marker_arena *arena;
-	ino_t inode;
-};
+/* With so many markers in one pass, coming back soon keeps a program in few, warm chunks. */
+#define BUSY_MARKERS	4096
+/* Each arena holds a descriptor to the end, so the workload cannot add more than this. */
+#define MAX_LATE_ARENAS	256
+#define NO_USER		((uid_t)-1)
 
 struct marker_recorder {
-	struct clock_writer writer;
-	struct nspids_watch *nspids;
-	int workload_fd, wake_fd;
+	struct arena_entry {
+		struct marker_arena *arena;
+		/* The user whom we made it for, or NO_USER if a program made it. */
+		uid_t uid;
+	} *arenas;
+	size_t nr_arenas, max_arenas;
+	struct marker_event *event;
+	struct marker_writer *writer;
+	struct family *family;
+	struct target *target;
+	int workload_fd, socket_fd;
 	int attach_error;
-
-	/* All below is under the lock. */
-	pthread_mutex_t lock;
-	struct arena_entry *arenas;
-	size_t nr_arenas;
-	struct marker_event event;
-	struct marker_spool spool;
-	s64 woken_ns;
-	bool is_due;
-	/* What this file has been told of the spool's losses. */
-	u64 nr_dropped_written;
-	bool damage_is_written;
 };
 
-/* A copy of @fd that survives exec(), out of the way of those that programs choose; or -1. */
+/* Returns a copy of @fd that survives exec(), away from the numbers that programs use; or -1. */
 static int bequeath(int fd)
 {
 	int copy = fcntl(fd, F_DUPFD, PERF_MARKER_FD);
@@ -59,57 +51,68 @@ static int bequeath(int fd)
 	return copy < 0 ? fcntl(fd, F_DUPFD, STDERR_FILENO + 1) : copy;
 }
 
-static int add_arena(struct marker_recorder *recorder, const char *path)
+static void enable(struct marker_arena *arena)
 {
-	struct arena_entry *arenas;
-	struct marker_arena *arena;
-	struct stat status;
-
-	if (stat(path, &status))
-		return -errno;
-	if (!S_ISREG(status.st_mode))
-		return -EINVAL;
-	for (size_t i = 0; i < recorder->nr_arenas; i++) {
-		if (recorder->arenas[i].inode == status.st_ino)
-			return 0;
-	}
-
-	arenas = array__grow(recorder->arenas, recorder->nr_arenas, sizeof(*arenas));
-	if (!arenas)
-		return -ENOMEM;
-	recorder->arenas = arenas;
-
-	arena = marker_arena__open(path, recorder->nr_arenas + 1);
-	if (IS_ERR(arena))
-		return PTR_ERR(arena);
-	arenas[recorder->nr_arenas++] = (struct arena_entry) { arena, status.st_ino };
-	return 0;
+	marker_arena__enable(arena, PERF_MARKER__COUNTER && clock_collector__tracks_counter() ?
+				    PERF_MARKER__COUNTER : PERF_MARKER_RAW);
 }
 
+static bool has_arena(const struct marker_recorder *recorder, u64 inode)
+{
+	for (size_t i = 0; i < recorder->nr_arenas; i++) {
+		if (marker_arena__inode(recorder->arenas[i].arena) == inode)
+			return true;
+	}
+	return false;
+}
+
+/* Open the arena at @path, or make one for @uid. Returns an ERR_PTR() on failure. */
+static struct marker_arena *add_arena(struct marker_recorder *recorder, const char *path, uid_t uid)
+{
+	struct arena_entry *entry;
+	struct marker_arena *arena;
+
+	if (recorder->nr_arenas == recorder->max_arenas)
+		return ERR_PTR(-EMFILE);
+	arena = marker_arena__open(path, recorder->nr_arenas + 1);
+	if (IS_ERR(arena))
+		return arena;
+
+	entry = array__push(recorder->arenas, recorder->nr_arenas);
+	if (!entry) {
+		marker_arena__close(arena);
+		return ERR_PTR(-ENOMEM);
+	}
+	*entry = (struct arena_entry) { arena, uid };
+	if (recorder->writer)
+		enable(arena);
+	return arena;
+}
+
+/* The workload inherits an O_PATH descriptor. To open that, it has to be our user still. */
 static int offer_arena(struct marker_recorder *recorder)
 {
-	int err, fd = perf_marker__create(STDERR_FILENO + 1);
-	char text[96];
+	struct marker_arena *arena = add_arena(recorder, NULL, geteuid());
+	char text[96], self[16] = "";
+	int fd;
 
+	if (IS_ERR(arena))
+		return PTR_ERR(arena);
+
+	fd = marker_arena__reopen(arena, O_PATH);
 	if (fd < 0)
 		return -errno;
 	recorder->workload_fd = bequeath(fd);
-	err = recorder->workload_fd < 0 ? -errno : 0;
 	close(fd);
+	if (recorder->workload_fd < 0 || readlink("/proc/self", self, sizeof(self) - 1) < 0)
+		return -errno;
 
-	/* The lock on it must be on a descriptor that the workload does not share. */
-	scnprintf(text, sizeof(text), "/proc/self/fd/%d", recorder->workload_fd);
-	err = err ?: add_arena(recorder, text);
-	if (err)
-		return err;
-
-	scnprintf(text, sizeof(text), "%" PRIu64 ":%d:/proc/%d/fd/%d",
-		  (u64)recorder->arenas[0].inode, recorder->workload_fd, getpid(),
-		  recorder->workload_fd);
+	scnprintf(text, sizeof(text), "%" PRIu64 ":-1:/proc/%s/fd/%d", marker_arena__inode(arena),
+		  self, recorder->workload_fd);
 	return setenv(PERF_MARKER_ENV, text, 1) ? -errno : 0;
 }
 
-struct marker_recorder *marker_recorder__new(struct evlist *evlist, bool forks)
+struct marker_recorder *marker_recorder__new(bool forks)
 {
 	const char *inherited = getenv(PERF_MARKER_ENV);
 	struct marker_recorder *recorder;
@@ -119,34 +122,35 @@ struct marker_recorder *marker_recorder__new(struct evlist *evlist, bool forks)
 	if (inherited && !strcmp(inherited, "off"))
 		return NULL;
 
-	recorder = calloc(1, sizeof(*recorder));
-	if (!recorder)
+	recorder = malloc(sizeof(*recorder));
+	if (recorder)
+		*recorder = (struct marker_recorder) {
+			.max_arenas = SIZE_MAX, .workload_fd = -1, .socket_fd = -1,
+		};
+	err = !recorder ? -ENOMEM : forks ? offer_arena(recorder) : 0;
+	if (err) {
+		pr_warning("[ perf record: markers are not collected: %s ]\n",
+			   str_error_r(-err, buf, sizeof(buf)));
+		marker_recorder__delete(recorder);
 		return NULL;
+	}
 
-	pthread_mutex_init(&recorder->lock, NULL);
-	recorder->workload_fd = -1;
-	recorder->event.fd = -1;
-	recorder->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	err = recorder->wake_fd < 0 ? -errno : forks ? offer_arena(recorder) : 0;
-	if (!err && forks)
-		marker_event__offer(&recorder->event, bequeath);
-	err = err ?: min(evlist__add_wakeup_eventfd(evlist, recorder->wake_fd), 0);
-	if (!err)
-		return recorder;
-
-	pr_warning("[ perf record: markers are not collected: %s ]\n",
-		   str_error_r(-err, buf, sizeof(buf)));
-	marker_recorder__delete(recorder);
-	return NULL;
+	if (forks)
+		recorder->event = marker_event__new(bequeath);
+	return recorder;
 }
 
 static void attach(void *context, pid_t pid, const char *path)
 {
 	struct marker_recorder *recorder = context;
-	int err = add_arena(recorder, path);
 	char buf[STRERR_BUFSIZE];
+	struct stat status;
+	int err = stat(path, &status) ? -errno : S_ISREG(status.st_mode) ? 0 : -EINVAL;
 
-	/* A server has many processes with the same trouble. */
+	if (!err && !has_arena(recorder, status.st_ino))
+		err = PTR_ERR_OR_ZERO(add_arena(recorder, path, NO_USER));
+
+	/* The processes of a server tend to fail alike, and one message is enough. */
 	if (!err || err == -ENOENT || err == recorder->attach_error)
 		return;
 
@@ -180,7 +184,7 @@ static void attach_to_tasks(struct marker_recorder *recorder, struct perf_thread
 		pid_t tid = perf_thread_map__pid(threads, i);
 		char path[48];
 
-		/* The threads of a process come together, and have the same maps. */
+		/* The threads of a process follow each other, and have the same maps. */
 		scnprintf(path, sizeof(path), "/proc/%d/task/%d", last, tid);
 		if (tid > 0 && access(path, F_OK)) {
 			marker_arena__find(tid, attach, recorder);
@@ -189,164 +193,84 @@ static void attach_to_tasks(struct marker_recorder *recorder, struct perf_thread
 	}
 }
 
-static void enable(struct marker_recorder *recorder)
+int marker_recorder__start(struct marker_recorder *recorder, struct evlist *evlist,
+			   struct target *target, struct marker_writer *writer)
 {
-	bool on_counter = PERF_MARKER__COUNTER && clock_collector__tracks_counter();
+	recorder->writer = writer;
+	recorder->target = target;
+	recorder->family = family__new(evlist);
+	recorder->socket_fd = recorder->family ? marker_socket__open() : -1;
+	marker_event__map(recorder->event);
+	if (recorder->nr_arenas)
+		enable(recorder->arenas[0].arena);
 
-	for (size_t i = 0; i < recorder->nr_arenas; i++)
-		marker_arena__enable(recorder->arenas[i].arena,
-				     on_counter ? PERF_MARKER__COUNTER : PERF_MARKER_RAW);
-}
-
-static void drain(struct marker_recorder *recorder, bool is_last)
-{
-	struct marker_spool *spool = &recorder->spool;
-	struct marker_block losses = { .cpu = -1 };
-
-	marker_event__drain(&recorder->event, spool);
-	for (size_t i = 0; i < recorder->nr_arenas; i++)
-		marker_arena__drain(recorder->arenas[i].arena, spool, recorder->nspids, is_last);
-
-	losses.nr_dropped = spool->nr_dropped - recorder->nr_dropped_written;
-	losses.is_damaged = spool->is_damaged && !recorder->damage_is_written;
-	if ((losses.nr_dropped || losses.is_damaged) && (is_last || !spool->overwrite) &&
-	    marker_spool__start(spool)) {
-		marker_spool__finish(spool, &losses);
-		recorder->nr_dropped_written = spool->nr_dropped;
-		recorder->damage_is_written = spool->is_damaged;
-	}
-}
-
-/* To come back soon keeps a busy program in few chunks, whose pages it has in its caches. */
-static bool collect(void *context)
-{
-	struct marker_recorder *recorder = context;
-	struct marker_spool *spool = &recorder->spool;
-	s64 now_ns = clock_host__now(CLOCK_MONOTONIC);
-	u64 nr_before;
-	bool is_busy;
-
-	pthread_mutex_lock(&recorder->lock);
-	nr_before = spool->nr_markers;
-	drain(recorder, false);
-	is_busy = spool->nr_markers - nr_before >= BUSY_MARKERS;
-	enable(recorder);
-
-	/* A flight recorder writes only when it is told to. */
-	if (!spool->overwrite && spool->first && spool->first->size &&
-	    (spool->nr_sheets > 1 || now_ns - recorder->woken_ns >= MAX_WAIT_NS)) {
-		recorder->woken_ns = now_ns;
-		WRITE_ONCE(recorder->is_due, true);
-		eventfd_write(recorder->wake_fd, 1);
-	}
-	pthread_mutex_unlock(&recorder->lock);
-	return is_busy;
-}
-
-void marker_recorder__start(struct marker_recorder *recorder, struct evlist *evlist,
-			    struct target *target, struct nspids_watch *nspids,
-			    int (*write)(void *context, void *record, size_t size), void *context)
-{
-	struct evsel *evsel, *first = evlist__first(evlist);
-
-	if (!recorder)
-		return;
-
-	recorder->writer = (struct clock_writer) { .write = write, .context = context };
-	recorder->nspids = nspids;
-	recorder->spool.event_id = first->core.ids ? first->core.id[0] : 0;
-	evlist__for_each_entry(evlist, evsel)
-		recorder->spool.overwrite |= evsel->core.attr.write_backward;
-
-	if (target__has_task(target) || target->uid_str)
+	if (target__has_task(target))
 		attach_to_tasks(recorder, evlist->core.threads);
 	else if (target__has_cpu(target))
 		attach_to_all(recorder);
-
-	marker_event__map(&recorder->event);
-	enable(recorder);
-	nspids_watch__share_thread(nspids, collect, recorder);
+	recorder->max_arenas = recorder->nr_arenas + MAX_LATE_ARENAS;
+	return recorder->socket_fd;
 }
 
-/* The output may block, and must not hold up the collection. */
-static int write_sheets(struct marker_recorder *recorder)
+/* A program of the workload that has not reached us makes its own arena, which is off. */
+static void see_mapping(void *context, pid_t pid, u64 inode, const char *name)
 {
-	struct marker_sheet *sheet, *next;
-	eventfd_t count;
-	int err = 0;
+	struct marker_recorder *recorder = context;
 
-	pthread_mutex_lock(&recorder->lock);
-	sheet = marker_spool__take(&recorder->spool);
-	eventfd_read(recorder->wake_fd, &count);
-	recorder->is_due = false;
-	pthread_mutex_unlock(&recorder->lock);
-
-	for (; sheet; sheet = next) {
-		next = sheet->next;
-		if (!err && sheet->size)
-			err = recorder->writer.write(recorder->writer.context, sheet->records,
-						     sheet->size);
-		free(sheet);
-	}
-	return err;
-}
-
-int marker_recorder__flush(struct marker_recorder *recorder)
-{
-	return recorder && READ_ONCE(recorder->is_due) ? write_sheets(recorder) : 0;
-}
-
-static void say_totals(const struct marker_spool *spool)
-{
-	if (quiet || !(spool->nr_markers || spool->nr_dropped || spool->is_damaged))
+	if (strcmp(name, MARKER_ARENA_NAME) || has_arena(recorder, inode))
 		return;
-
-	fprintf(stderr, "[ perf record: %" PRIu64 " marker%s, %" PRIu64 " dropped%s ]\n",
-		spool->nr_markers, spool->nr_markers == 1 ? "" : "s", spool->nr_dropped,
-		spool->is_damaged ? "; the program overwrote others" : "");
+	marker_writer__add_losses(recorder->writer, 0, MARKER_FLAG_MISSED);
+	marker_arena__find(pid, attach, recorder);
 }
 
-int marker_recorder__end_file(struct marker_recorder *recorder)
+static int grant(void *context, pid_t pid, uid_t uid)
 {
-	struct marker_spool *spool;
+	struct marker_recorder *recorder = context;
+	struct marker_arena *arena = NULL;
 
-	if (!recorder || !recorder->writer.write)
-		return 0;
+	/* The program may have been forked a moment ago. */
+	family__update(recorder->family, see_mapping, recorder);
+	if (!pid || !(target__has_cpu(recorder->target) || family__has(recorder->family, pid)))
+		return -1;
 
-	spool = &recorder->spool;
-	pthread_mutex_lock(&recorder->lock);
-	spool->is_unlimited = true;
-	drain(recorder, true);
-	spool->is_unlimited = false;
-	say_totals(spool);
-	spool->nr_markers = 0;
-	spool->nr_dropped = 0;
-	spool->is_damaged = false;
-	recorder->nr_dropped_written = 0;
-	recorder->damage_is_written = false;
-	pthread_mutex_unlock(&recorder->lock);
+	for (size_t i = 0; i < recorder->nr_arenas; i++) {
+		if (recorder->arenas[i].uid == uid)
+			arena = recorder->arenas[i].arena;
+	}
+	arena = arena ?: add_arena(recorder, NULL, uid);
+	return IS_ERR(arena) ? -1 : marker_arena__reopen(arena, O_RDWR);
+}
 
-	return write_sheets(recorder);
+bool marker_recorder__collect(struct marker_recorder *recorder, struct nspids_watch *nspids,
+			      bool is_last)
+{
+	u64 nr_before = marker_writer__count(recorder->writer);
+	bool is_busy = recorder->family && family__update(recorder->family, see_mapping, recorder);
+
+	if (recorder->socket_fd >= 0)
+		marker_socket__serve(recorder->socket_fd, grant, recorder);
+
+	marker_event__drain(recorder->event, recorder->writer);
+	for (size_t i = 0; i < recorder->nr_arenas; i++) {
+		marker_arena__drain(recorder->arenas[i].arena, recorder->writer, nspids, is_last);
+		enable(recorder->arenas[i].arena);
+	}
+	return is_busy || marker_writer__count(recorder->writer) - nr_before >= BUSY_MARKERS;
 }
 
 void marker_recorder__delete(struct marker_recorder *recorder)
 {
-	struct marker_sheet *sheet, *next;
-
 	if (!recorder)
 		return;
 
-	for (size_t i = 0; i < recorder->nr_arenas; i++)
-		marker_arena__close(recorder->arenas[i].arena);
-	for (sheet = marker_spool__take(&recorder->spool); sheet; sheet = next) {
-		next = sheet->next;
-		free(sheet);
-	}
-	marker_event__close(&recorder->event);
+	if (recorder->socket_fd >= 0)
+		close(recorder->socket_fd);
 	if (recorder->workload_fd >= 0)
 		close(recorder->workload_fd);
-	if (recorder->wake_fd >= 0)
-		close(recorder->wake_fd);
+	for (size_t i = 0; i < recorder->nr_arenas; i++)
+		marker_arena__close(recorder->arenas[i].arena);
+	marker_event__delete(recorder->event);
+	family__delete(recorder->family);
 	free(recorder->arenas);
 	free(recorder);
 }

@@ -1,34 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The marker side of perf record. Every function takes a NULL recorder. */
+/* Gives arenas to the recorded programs, finds those that they have, and collects from all. */
 #ifndef __PERF_LATENCY_RECORD_MARKER_RECORDER_H
 #define __PERF_LATENCY_RECORD_MARKER_RECORDER_H
 
-#include <stddef.h>
+#include <stdbool.h>
 
 struct evlist;
 struct marker_recorder;
+struct marker_writer;
 struct nspids_watch;
 struct target;
 
 /*
- * Before the workload is forked: put what it needs in our environment and among
- * our descriptors. NULL, after a warning, if there can be no markers.
+ * Call this before the workload is forked: it puts what that needs in our environment and
+ * among our descriptors. Returns NULL if markers are off, or after a warning.
  */
-struct marker_recorder *marker_recorder__new(struct evlist *evlist, bool forks);
-
-/* Once sync points are being taken. The markers are read on the thread of @nspids. */
-void marker_recorder__start(struct marker_recorder *recorder, struct evlist *evlist,
-			    struct target *target, struct nspids_watch *nspids,
-			    int (*write)(void *context, void *record, size_t size), void *context);
-
-/* Each returns 0, or less on error. */
-
-/* Write what is waiting. A descriptor among those that @evlist polls says when. */
-int marker_recorder__flush(struct marker_recorder *recorder);
-/* Write all markers up to now, before the last sync points of a file. */
-int marker_recorder__end_file(struct marker_recorder *recorder);
-
-/* After the thread of @nspids has ended. */
+struct marker_recorder *marker_recorder__new(bool forks);
 void marker_recorder__delete(struct marker_recorder *recorder);
+
+/*
+ * Let the programs make markers, once sync points are being taken. Returns a descriptor
+ * that is readable when a program waits for marker_recorder__collect(), or -1.
+ */
+int marker_recorder__start(struct marker_recorder *recorder, struct evlist *evlist,
+			   struct target *target, struct marker_writer *writer);
+/*
+ * Answer the programs that wait, and move the new markers to the writer. With @is_last, no
+ * marker is left for later. Returns true if the next call should come soon.
+ */
+bool marker_recorder__collect(struct marker_recorder *recorder, struct nspids_watch *nspids,
+			      bool is_last);
 
 #endif /* __PERF_LATENCY_RECORD_MARKER_RECORDER_H */

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * No record has a thread's id inside its container, so it has to be read from
- * /proc while the thread lives. Ids are handed out in order and /proc/loadavg
- * has the latest: a look at that shows which ids are new.
+ * No record has a thread's id inside its container, so it has to be read from /proc
+ * while the thread lives. The kernel hands out ids in order, and /proc/loadavg has the
+ * latest, so one look at that file shows which ids are new.
  */
 #include <dirent.h>
-#include <pthread.h>
-#include <signal.h>
+#include <endian.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,33 +13,44 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <clocks/array.h>
-#include <clocks/format.h>
 
-#include "util/evlist.h"
-#include "util/evsel.h"
+#include "util/clocks/record/host.h"
 #include "util/latency/model/ids.h"
-#include "nspids.h"
+#include "nspids-watch.h"
+#include "spool.h"
 
-#define PERIOD_US	20000
-#define MIN_PERIOD_US	1000
+/* An id is taken before its thread shows in /proc, so each is tried again after this time. */
+#define RETRY_NS	(15 * (s64)NSEC_PER_MSEC)
 /* With more new ids than this, listing /proc is cheaper than trying each. */
 #define MAX_TRIES	4096
 
-struct nspids_watch {
-	struct clock_writer writer;
-	pthread_t thread;
-	pthread_mutex_t lock;
-	bool stop, sees_containers;
-	bool (*job)(void *context);
-	void *job_context;
-	struct nspid *ids;
-	size_t nr;
-	/* From a tid to its index in @ids. */
-	struct hashmap index;
+struct known_thread {
+	struct nspid id;
+	/* The last update in which it was alive. */
+	u64 update;
+	bool is_stored;
 };
 
-/* In how many pid namespaces @tid is, and its id in the last. 0 if it is gone. */
-static int read_depth(long tid, u32 *inner_tid)
+struct nspids_watch {
+	bool sees_containers, has_news;
+	u64 nr_updates;
+	/* The ids up to these have been tried once, and twice. */
+	long tried, retried;
+	s64 retried_ns;
+	struct known_thread *threads;
+	size_t nr_threads;
+	/* Indexes into @threads, by tid and by inner_key(). */
+	struct hashmap by_tid, by_inner;
+};
+
+/* No id takes more than 22 bits. */
+static long inner_key(u64 inode, u32 inner_tid)
+{
+	return inode << 22 | inner_tid;
+}
+
+/* Returns in how many pid namespaces @tid is, or 0 if it is gone. */
+static int read_inner_tid(long tid, u32 *inner_tid)
 {
 	char path[64], *line = NULL;
 	size_t size = 0;
@@ -63,44 +73,41 @@ static int read_depth(long tid, u32 *inner_tid)
 	return depth;
 }
 
-static void keep(struct nspids_watch *watch, const struct nspid *id)
-{
-	struct nspid *ids;
-	long index;
-
-	if (hashmap__find(&watch->index, id->tid, &index)) {
-		watch->ids[index] = *id;
-		return;
-	}
-
-	ids = array__grow(watch->ids, watch->nr, sizeof(*ids));
-	if (!ids)
-		return;
-	watch->ids = ids;
-	if (!hashmap__add(&watch->index, id->tid, watch->nr))
-		ids[watch->nr++] = *id;
-}
-
-/* True if @tid is in a container. */
+/* Remember @tid, and return true, if it is alive and in a container. */
 static bool note(struct nspids_watch *watch, long tid)
 {
 	struct nspid id = { .tid = tid };
+	struct known_thread *thread;
 	struct stat status;
 	char path[64];
+	long index;
 
-	if (read_depth(tid, &id.inner_tid) < 2)
+	if (read_inner_tid(tid, &id.inner_tid) < 2)
 		return false;
-
 	snprintf(path, sizeof(path), "/proc/%ld/ns/pid", tid);
-	id.inode = stat(path, &status) ? 1 : status.st_ino;
+	id.inode = stat(path, &status) ? NSPID_UNKNOWN_INODE : status.st_ino;
 
-	pthread_mutex_lock(&watch->lock);
-	keep(watch, &id);
-	pthread_mutex_unlock(&watch->lock);
+	if (!hashmap__find(&watch->by_tid, tid, &index)) {
+		index = watch->nr_threads;
+		if (!array__push(watch->threads, watch->nr_threads) ||
+		    hashmap__add(&watch->by_tid, tid, index))
+			return false;
+	}
+
+	/* The namespace of a thread that is exiting cannot be read any more. */
+	thread = &watch->threads[index];
+	if (thread->id.inner_tid != id.inner_tid ||
+	    (thread->id.inode != id.inode && id.inode != NSPID_UNKNOWN_INODE)) {
+		*thread = (struct known_thread) { .id = id };
+		watch->has_news = true;
+	}
+	thread->update = watch->nr_updates;
+	hashmap__set(&watch->by_inner, inner_key(id.inode, id.inner_tid), index, NULL, NULL);
+	hashmap__set(&watch->by_inner, inner_key(0, id.inner_tid), index, NULL, NULL);
 	return true;
 }
 
-/* The threads of @pid; with 0, of all processes. */
+/* Note the threads of @pid, or of all processes if it is 0. */
 static void note_all(struct nspids_watch *watch, long pid)
 {
 	char path[64] = "/proc";
@@ -135,120 +142,97 @@ static long latest_id(void)
 	return id;
 }
 
-/* An id is taken before its thread is in /proc, so each is tried twice: @seen, then @done. */
-static void note_new(struct nspids_watch *watch, long *done, long *seen, bool is_late)
+void nspids_watch__update(struct nspids_watch *watch)
 {
-	long latest = latest_id();
+	s64 now_ns = clock_host__now(CLOCK_MONOTONIC);
+	bool retries = now_ns - watch->retried_ns >= RETRY_NS;
+	long latest;
 
-	if (*done < 0 || latest < *seen || latest - *done > MAX_TRIES) {
+	if (!watch->sees_containers)
+		return;
+
+	latest = latest_id();
+	if (!watch->nr_updates++ || latest < watch->tried || latest - watch->retried > MAX_TRIES) {
 		note_all(watch, 0);
-		*done = latest;
+		watch->retried = latest;
 	} else {
-		for (long id = (is_late ? *done : *seen) + 1; id <= latest; id++)
+		for (long id = (retries ? watch->retried : watch->tried) + 1; id <= latest; id++)
 			note(watch, id);
-		if (is_late)
-			*done = *seen;
+		if (retries) {
+			watch->retried = watch->tried;
+			watch->retried_ns = now_ns;
+		}
 	}
-	*seen = latest;
+	watch->tried = latest;
 }
 
-static void *run(void *arg)
+bool nspids_watch__rescan(struct nspids_watch *watch)
 {
-	struct nspids_watch *watch = arg;
-	long done = -1, seen = 0, period_us = MIN_PERIOD_US, slept_us = 0;
-
-	while (!READ_ONCE(watch->stop)) {
-		if (watch->sees_containers)
-			note_new(watch, &done, &seen, slept_us >= PERIOD_US);
-
-		period_us = min_t(long, period_us * 3 / 2, PERIOD_US);
-		if (__atomic_load_n(&watch->job, __ATOMIC_ACQUIRE) &&
-		    watch->job(watch->job_context))
-			period_us = MIN_PERIOD_US;
-		usleep(period_us);
-		slept_us = slept_us % PERIOD_US + period_us;
-	}
-	return NULL;
+	if (watch->sees_containers)
+		note_all(watch, 0);
+	return watch->sees_containers;
 }
 
-struct nspids_watch *nspids_watch__start(struct evlist *evlist,
-					 int (*write)(void *context, void *record, size_t size),
-					 void *context)
+s32 nspids_watch__find(struct nspids_watch *watch, u64 inode, u32 inner_tid)
 {
-	struct evsel *first = evlist__first(evlist);
-	struct nspids_watch *watch;
-	sigset_t all, old;
+	struct known_thread *thread;
+	long index;
+
+	if (!hashmap__find(&watch->by_inner, inner_key(inode, inner_tid), &index))
+		return 0;
+
+	/* Ids and inodes are reused, so only a fresh look shows that this is still the thread. */
+	thread = &watch->threads[index];
+	if (thread->update != watch->nr_updates && !note(watch, thread->id.tid))
+		return 0;
+	return thread->id.inner_tid == inner_tid && (!inode || thread->id.inode == inode) ?
+	       thread->id.tid : 0;
+}
+
+void nspids_watch__store(struct nspids_watch *watch, struct spool *spool, bool ends_file)
+{
+	size_t i = 0;
+
+	while (watch->has_news) {
+		struct nspid *ids = spool__start(spool);
+		size_t nr = 0;
+
+		if (!ids)
+			break;
+		for (; i < watch->nr_threads && nr < SPOOL_BODY_MAX / sizeof(*ids); i++) {
+			const struct nspid *id = &watch->threads[i].id;
+
+			if (watch->threads[i].is_stored || !id->tid)
+				continue;
+			watch->threads[i].is_stored = true;
+			ids[nr++] = (struct nspid) {
+				htole32(id->tid), htole32(id->inner_tid), htole64(id->inode),
+			};
+		}
+		if (nr)
+			spool__finish(spool, PERF_EVENT_UPDATE__NSPIDS, nr * sizeof(*ids));
+		watch->has_news = i < watch->nr_threads;
+	}
+
+	for (i = 0; ends_file && i < watch->nr_threads; i++) {
+		watch->threads[i].is_stored = false;
+		watch->has_news = true;
+	}
+}
+
+struct nspids_watch *nspids_watch__new(void)
+{
+	struct nspids_watch *watch = calloc(1, sizeof(*watch));
 	u32 own_id = 0;
-	int err;
 
-	watch = calloc(1, sizeof(*watch));
 	if (!watch)
 		return NULL;
 
 	/* The ids in /proc have to be those of our samples. */
-	watch->sees_containers = read_depth(getpid(), &own_id) == 1;
-	watch->writer = (struct clock_writer) {
-		write, context, first->core.ids ? first->core.id[0] : 0,
-	};
-	pthread_mutex_init(&watch->lock, NULL);
-	id_map__init(&watch->index);
-
-	/* Signals are for the main thread. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = pthread_create(&watch->thread, NULL, run, watch);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (!err)
-		return watch;
-
-	free(watch);
-	return NULL;
-}
-
-void nspids_watch__share_thread(struct nspids_watch *watch, bool (*job)(void *context),
-				void *context)
-{
-	if (!watch)
-		return;
-
-	watch->job_context = context;
-	__atomic_store_n(&watch->job, job, __ATOMIC_RELEASE);
-}
-
-bool nspids_watch__sees_containers(const struct nspids_watch *watch)
-{
-	return watch && watch->sees_containers;
-}
-
-u32 nspids_watch__find(struct nspids_watch *watch, u64 inode, u32 inner_tid)
-{
-	u32 tid = 0;
-
-	if (!watch)
-		return 0;
-
-	pthread_mutex_lock(&watch->lock);
-	for (size_t i = watch->nr; !tid && i--;) {
-		const struct nspid *id = &watch->ids[i];
-
-		if (id->inner_tid == inner_tid && (!inode || id->inode == inode))
-			tid = id->tid;
-	}
-	pthread_mutex_unlock(&watch->lock);
-	return tid;
-}
-
-int nspids_watch__end_file(struct nspids_watch *watch)
-{
-	int err;
-
-	if (!watch)
-		return 0;
-
-	pthread_mutex_lock(&watch->lock);
-	err = nspids__write(&watch->writer, watch->ids, watch->nr);
-	pthread_mutex_unlock(&watch->lock);
-	return err;
+	watch->sees_containers = read_inner_tid(getpid(), &own_id) == 1;
+	id_map__init(&watch->by_tid);
+	id_map__init(&watch->by_inner);
+	return watch;
 }
 
 void nspids_watch__delete(struct nspids_watch *watch)
@@ -256,9 +240,8 @@ void nspids_watch__delete(struct nspids_watch *watch)
 	if (!watch)
 		return;
 
-	WRITE_ONCE(watch->stop, true);
-	pthread_join(watch->thread, NULL);
-	hashmap__clear(&watch->index);
-	free(watch->ids);
+	hashmap__clear(&watch->by_tid);
+	hashmap__clear(&watch->by_inner);
+	free(watch->threads);
 	free(watch);
 }

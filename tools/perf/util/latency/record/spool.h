@@ -1,39 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Records of markers, between the thread that makes them and the one that writes the file. */
+/*
+ * A queue of private PERF_RECORD_EVENT_UPDATE records, from the thread that makes
+ * them to the one that writes the file. The caller does the locking.
+ */
 #ifndef __PERF_LATENCY_RECORD_SPOOL_H
 #define __PERF_LATENCY_RECORD_SPOOL_H
 
-#include "marker-block.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <linux/types.h>
 
-#define MARKER_SHEET_SIZE	(256 * 1024)
+#define SPOOL_BODY_MAX	(16 * 1024)
 
-/* Whole records. */
-struct marker_sheet {
-	struct marker_sheet *next;
-	size_t size;
-	u8 records[MARKER_SHEET_SIZE];
-};
+struct spool;
+struct spool_buffer;
 
-/* Set the first three, and leave the rest zero. */
-struct marker_spool {
-	u64 event_id;
-	/* When it is full, forget the oldest records. */
-	bool overwrite;
-	/* It is never full: there is no later. */
-	bool is_unlimited;
+/* A full spool refuses new records or, with @overwrite, forgets its oldest ones. */
+struct spool *spool__new(u64 event_id, bool overwrite);
+void spool__delete(struct spool *spool);
 
-	struct marker_packer packer;
-	/* Oldest first. */
-	struct marker_sheet *first, *last;
-	size_t nr_sheets;
-	u64 nr_markers, nr_dropped;
-	bool is_damaged;
-};
+/* Returns room for the body of a record, or NULL if the spool is full. */
+void *spool__start(struct spool *spool);
+/* Queue the record that was started, with a body of @size bytes. */
+void spool__finish(struct spool *spool, u64 subtype, size_t size);
 
-/* Start a block in @spool->packer. False if there is no room: try again later. */
-bool marker_spool__start(struct marker_spool *spool);
-void marker_spool__finish(struct marker_spool *spool, const struct marker_block *block);
-/* Hand over all sheets. The caller frees each. */
-struct marker_sheet *marker_spool__take(struct marker_spool *spool);
+/* Accept any number of records until the next spool__take(). */
+void spool__lift_limit(struct spool *spool);
+/* The bytes that were queued since the last spool__take(). */
+size_t spool__size(const struct spool *spool);
+struct spool_buffer *spool__take(struct spool *spool);
+/* Write and free what was taken. This needs no lock. Returns 0, or less on error. */
+int spool_buffer__write(struct spool_buffer *buffer,
+			int (*write)(void *context, void *records, size_t size), void *context);
 
 #endif /* __PERF_LATENCY_RECORD_SPOOL_H */
