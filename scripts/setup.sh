@@ -4,24 +4,26 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-packages=() needs_chrony="" needs_postgres="" needs_arm64=""
+packages=() needs_chrony="" needs_postgres="" needs_servers="" needs_arm64=""
 for group in "$@"; do
 	case $group in
 	build)
 		packages+=(build-essential git flex bison bc ccache pkg-config procps python3
 			xz-utils libelf-dev libdw-dev libtraceevent-dev libzstd-dev zlib1g-dev
 			liblzma-dev libcap-dev libslang2-dev python3-dev python3-setuptools rsync
-			libjson-c-dev libopencsd-dev)
+			libjson-c-dev libpcre2-dev libopencsd-dev)
 		[ -n "${LINUX:-}" ] || [ -e "$BUILD/linux/.git/origin" ] || packages+=(linux-source-6.12)
 		;;
 	vm) packages+=(qemu-system-x86 busybox-static cpio) ;;
 	test)
 		packages+=(python3-pytest sparse shellcheck flake8 mypy clang libclang-rt-dev
 			"gcc-$(gcc -dumpversion)-multilib" iproute2 util-linux tzdata time libgnutls30 libseccomp2 strace
-			libpq5 libxml2 libxslt1.1 libreadline-dev chromium chromium-driver python3-selenium trace-cmd)
-		needs_chrony=1 needs_postgres=1
+			libpq5 libxml2 libxslt1.1 libreadline-dev chromium chromium-driver python3-selenium trace-cmd
+			default-jre-headless libapr1 libaprutil1 liblua5.3-0 libopentracing-c-wrapper0 libjemalloc2
+			liblzf1 libatomic1)
+		needs_chrony=1 needs_postgres=1 needs_servers=1
 		;;
-	bench) packages+=(time) ;;
+	bench) packages+=(time lnav) ;;
 	npm) command -v npm >/dev/null || packages+=(npm) ;;
 	arm64)
 		packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm cpio)
@@ -46,8 +48,9 @@ for package in "${packages[@]}"; do
 done
 [ ! -e "$BUILD/chrony/usr/sbin/chronyd" ] || needs_chrony=""
 [ ! -d "$BUILD/postgres/usr/lib/postgresql" ] || needs_postgres=""
-[ ! -e "$BUILD/arm64/root/bin/busybox" ] || needs_arm64=""
-((${#missing[@]})) || [ -n "$needs_chrony$needs_postgres$needs_arm64" ] || exit 0
+[ ! -e "$BUILD/servers/usr/sbin/nginx" ] || needs_servers=""
+[ ! -e "$BUILD/arm64/root/usr/include/pcre2.h" ] || needs_arm64=""
+((${#missing[@]})) || [ -n "$needs_chrony$needs_postgres$needs_servers$needs_arm64" ] || exit 0
 
 sudo=()
 ((${#missing[@]} == 0)) || echo "Installing with apt-get: ${missing[*]}" >&2
@@ -86,6 +89,17 @@ unpack_postgres() {
 	done
 }
 
+# Likewise the servers whose logs the tests read.
+unpack_servers() {
+	mkdir -p "$BUILD/servers"
+	cd "$BUILD/servers"
+	[ "$(id -u)" != 0 ] || apt-get update
+	apt-get download apache2-bin haproxy nginx python3-gunicorn redis-server redis-tools
+	for package in ./*.deb; do
+		dpkg-deb -x "$package" .
+	done
+}
+
 # The guest's shell, and the libraries of its static perf. apt gets a state of
 # its own for this, so that this machine needs no second architecture.
 unpack_arm64() {
@@ -98,11 +112,12 @@ unpack_arm64() {
 	cd "$state/debs"
 	"${apt[@]}" update
 	"${apt[@]}" download libelf-dev libtraceevent-dev zlib1g-dev libzstd-dev libjson-c-dev \
-		busybox-static
+		libpcre2-dev busybox-static
 	for package in ./*.deb; do
 		dpkg-deb -x "$package" "$state/root"
 	done
 	[ -e "$state/root/bin" ] || ln -s usr/bin "$state/root/bin"
+	rm -rf "$BUILD/arm64/root"
 	mv "$state/root" "$BUILD/arm64/root"
 	rm -r "$state"
 }
@@ -110,4 +125,5 @@ unpack_arm64() {
 ((${#missing[@]} == 0)) || step packages install_packages
 [ -z "$needs_chrony" ] || step chrony unpack_chrony
 [ -z "$needs_postgres" ] || step postgres unpack_postgres
+[ -z "$needs_servers" ] || step servers unpack_servers
 [ -z "$needs_arm64" ] || step arm64-packages unpack_arm64

@@ -28,12 +28,15 @@ ACCEPTED = {
     # An iterator.
     ("clock.h", "MACRO_ARG_REUSE"), ("model.h", "MACRO_ARG_REUSE"),
     ("model.h", "MACRO_ARG_PRECEDENCE"),
+    ("known.h", "MACRO_ARG_REUSE"), ("known.h", "MACRO_ARG_PRECEDENCE"),
     # It assigns to its arguments.
     ("array.h", "MACRO_ARG_REUSE"),
     # Assertions leave the test, and one list of tests serves two runners.
     *(("tests.h", kind) for kind in ("MACRO_WITH_FLOW_CONTROL", "COMPLEX_MACRO", "MACRO_ARG_REUSE",
                                      "MACRO_ARG_UNUSED", "TRAILING_SEMICOLON")),
     ("clocks-engine.c", "MACRO_ARG_UNUSED"),
+    # Patterns and sample lines, which are not messages that anyone would search for.
+    ("known.c", "SPLIT_STRING"),
     # perf has no CONFIG_X86.
     ("host.h", "ARCH_DEFINES"),
     # A word added to a string that was split before.

@@ -14,8 +14,7 @@ from harness import BUILD, SHARED, TOP, TREE, run
 
 CORPUS = SHARED / "corpus/logs"
 SOURCES = TOP / "tools/perf/util/latency/input/log"
-NEED_JSON = [SOURCES / name for name in ("jsonl.c", "chrome.c", "chrome-read.c", "values.c")]
-LIBRARIES = ["-DHAVE_ZLIB_SUPPORT", "-DHAVE_LIBJSON_C_SUPPORT", *NEED_JSON, "-lz", "-ljson-c"]
+LIBCLOCKS = TOP / "tools/lib/clocks"
 US, MS, S = 10**3, 10**6, 10**9
 
 
@@ -38,16 +37,15 @@ def build(compiler, main, name, *flags):
     out = BUILD / "test" / name
     run(compiler, "-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
         "-I", TREE / "tools/include", "-idirafter", TOP / "include/uapi", "-iquote", SOURCES,
-        "-I", TOP / "tools/perf", "-I", TOP / "tools/lib/clocks/include",
-        TOP / "tests" / main, "-o", out, TOP / "tools/lib/clocks/clock.c",
-        TOP / "tools/lib/clocks/escape.c",
-        *(path for path in SOURCES.glob("*.c") if path not in NEED_JSON), *flags)
+        "-I", TOP / "tools/perf", "-I", LIBCLOCKS / "include", TOP / "tests" / main, "-o", out,
+        *(LIBCLOCKS / f"{name}.c" for name in ("clock", "date", "escape", "text", "zone")),
+        *SOURCES.glob("*.c"), *flags, "-lz", "-ljson-c", "-lpcre2-8")
     return out
 
 
 @functools.cache
 def dumper():
-    return build("gcc", "programs/log_dump.c", "log_dump", *LIBRARIES)
+    return build("gcc", "programs/log_dump.c", "log_dump")
 
 
 class Reader:
@@ -135,23 +133,23 @@ CLF = '::1 - - [25/Apr/2024:07:32:35 +0200] "GET /a\\"?rt=9 HTTP/1.1" 200 512'
     (f"{PG} [42] LOG:  process 9 acquired ShareLock after 1000.1 ms", "PostgreSQL", 0, 0, 42, 42),
     (f'{PG},"bob","a,b",42,"[local]",66.2a,1,"SELECT",{PG},3/0,0,LOG,00000,"duration: 2.5 ms",,',
      "csvlog", -2500 * US, 0, 42, 42),
-    (f'{{"timestamp":"{PG}","pid":42,"message":"duration: 2.5 ms  statement: x"}}',
-     "JSON", -2500 * US, 0, 42, -1),
+    (f'{{"timestamp":"{PG}","pid":42,"error_severity":"LOG","message":"duration: 2.5 ms"}}',
+     "jsonlog", -2500 * US, 0, 42, 42),
     (CLF, "access", 0, 0, -1, -1),
-    (CLF + ' "-" "curl 8 s" 0.250', "access", -250 * MS, 0, -1, -1),
+    (CLF + ' "-" "curl 8 s" 0.250', "access", 0, 0, -1, -1),
     (CLF + ' "-" "curl" urt=0.100 rt=0.250 pid=7', "access", -250 * MS, 0, 7, -1),
     ("2024/04/25 07:32:35 [error] 12#34: *1 upstream timed out", "nginx", 0, 0, 12, 34),
     ("Apr 25 07:32:35.000000 host app[77]: took 1m2.5s", "syslog", -62500 * MS, 0, 77, -1),
-    (f"<34>1 {ISO} host app 77 - - hello", "ISO", 0, 0, 77, -1),
+    (f"<34>1 {ISO} host app 77 - - hello", "syslog", 0, 0, 77, -1),
     ("I0425 07:32:35.000000  91 a.cc:5] latency: 40µs", "glog", -40 * US, 0, 91, -1),
     ('88 07:32:35.000000 read(3, "<1>", 3) = 3 <0.000250>', "strace", 0, 250 * US, -1, 88),
     ("[pid    88] 1714023155.000000 <... read resumed>) = 3 <2.000000>",
      "strace", -2 * S, 0, -1, 88),
-    (f"{ISO} pid=5 tid=6 duration_ms=1,5 x", "ISO", -1500 * US, 0, 5, 6),
-    (f"{ISO} Completed 200 OK in 15ms", "ISO", -15 * MS, 0, -1, -1),
-    (f"{ISO} GET /a 200 12.5 ms - 55", "ISO", -12500 * US, 0, -1, -1),
-    (f"{ISO} GET /a failed, retrying in 5 seconds, timeout=3s", "ISO", 0, 0, -1, -1),
-    (f"{ISO} killed pid 12, and the list is now [3]", "ISO", 0, 0, -1, -1),
+    (f"{ISO} pid=5 tid=6 duration_ms=1,5 x", "dates", -1500 * US, 0, 5, 6),
+    (f"{ISO} Completed 200 OK in 15ms", "dates", -15 * MS, 0, -1, -1),
+    (f"{ISO} GET /a 200 12.5 ms - 55", "dates", -12500 * US, 0, -1, -1),
+    (f"{ISO} GET /a failed, retrying in 5 seconds, timeout=3s", "dates", 0, 0, -1, -1),
+    (f"{ISO} killed pid 12, and the list is now [3]", "dates", 0, 0, -1, -1),
     (f'{{"time":"{ISO}","http":{{"latency":"0.25s"}},"tid":6}}', "JSON", -250 * MS, 0, -1, 6),
     (f'{{"start_time":"{ISO}","durationMs":3}}', "JSON", 0, 3 * MS, -1, -1),
     (f'Time,Duration (ms),PID\n{ISO},"1,234.5","1,234"', "CSV", -1234500 * US, 0, 1234, -1),
@@ -176,11 +174,12 @@ def test_a_duration_has_its_own_resolution(read):
 
 
 def test_a_duration_without_a_unit_is_not_guessed(read):
-    assert "duration" not in read.entries(CLF + " 2500")[0]
+    line = f"{ISO} duration=2500"
+    assert "duration" not in read.entries(line)[0]
     assert "--events-unit): 1, first on line 1" in read.said
-    assert read.entries(CLF + " 2500", "--events-unit=us")[0]["end"] == T + 2500 * US
-    [entry] = read.entries(CLF + " 2500", "--events-unit=us", "--events-stamped=end")
-    assert entry["start"] == T - 2500 * US
+    assert read.entries(line, "--events-unit=us")[0]["start"] == T - 2500 * US
+    [entry] = read.entries(line, "--events-unit=us", "--events-stamped=start")
+    assert entry["end"] == T + 2500 * US
 
 
 JOURNAL = json.dumps({"__REALTIME_TIMESTAMP": "1714023155000007", "_PID": "9", "_COMM": "app",
@@ -226,7 +225,8 @@ CLEAN = (f"{PG} [42] LOG:  duration: 1.5 ms  statement: select 'é😀'\n"
     lambda log: log.rstrip(),
     lambda log: log.encode("utf-8-sig"),
     lambda log: log.encode("utf-16"),
-    lambda log: log.encode("utf-16-be"),
+    lambda log: ("\ufeff" + log).encode("utf-16-be"),
+    lambda log: log.encode("utf-32"),
     lambda log: "Database log, exported 2024-05-01 10:00:00\n" + log,
     lambda log: log.replace("LOG", "\x1b[1;31mLOG\x1b[0m"),
     lambda log: "\0" * 5000 + log,
@@ -236,6 +236,40 @@ def test_files_as_people_save_them(read, save):
     lines = CLEAN.splitlines()
     assert [(e["start"], e["pid"], e["text"]) for e in read.entries(save(CLEAN))] == [
         (T - 1500 * US, 42, "\n".join(lines[:3])), (T + S, 43, lines[3])]
+
+
+def test_a_character_may_straddle_two_chunks(read):
+    log = f"{ISO} {'😀' * 16000}\n{ISO}  {'😀' * 16000}\n" * 3
+    assert [e["text"] for e in read.entries(log.encode("utf-16"))] == log.splitlines()
+
+
+def test_the_hole_that_copytruncate_leaves(read):
+    assert read.times(b"\0" * (3 << 20) + f"{ISO} a\n".encode()) == [T]
+    assert f"NUL bytes skipped, as copytruncate leaves them: {3 << 20}" in read.said
+
+
+@pytest.mark.parametrize("log, why", [
+    ("", "the log is empty"), ("time,dur_ms\n", "the only line"),
+    ("2024-04-24T05:32:35Z a", "does not overlap")])
+def test_an_empty_or_older_log_is_skipped_only_among_several(read, log, why):
+    assert why in read.error(log)
+    assert read.entries(log, "--several") == []
+    assert "skipped, because" in read.said and why in read.said
+
+
+@pytest.mark.parametrize("head, good, bad, why", [
+    ("", f"{ISO} a", "2024-02-30T00:00:00Z b", "'2024-02-30T00:00:00Z' is not a time"),
+    ("", f'{{"ts":"{ISO}"}}', '{"ts": }', "bad JSON"),
+    ("", f'{{"ts":"{ISO}"}}', f'{{"ts":"{ISO}"}} {{"ts":"{ISO}"}}', "two JSON objects"),
+    ("time,dur_ms\n", f"{ISO},1", f"{ISO},1x", "'1x' is not a duration"),
+    ("time,dur_ms\n", f"{ISO},1", f"{ISO},1,5", "the row has 3 cells"),
+    ("time,dur_ms\n", f"{ISO},1", "25:61:00,1", "'25:61:00' is not a time"),
+    ("time,dur_ms\n", f"{ISO},1", "7,1", "'7' is not a time"),
+])
+def test_a_bad_cell_costs_its_row(read, head, good, bad, why):
+    assert read.times(f"{head}{good}\n{bad}\n{good}\n") == [T, T]
+    assert f"cannot be read: 1, first on line {2 + bool(head)} ({why}" in read.said
+    assert why in read.error(f"{head}{good}\n{bad}\n{bad}\n")
 
 
 def test_a_csv_cell_may_span_lines(read):
@@ -317,8 +351,8 @@ def test_the_repeated_hour(read, zone):
 def test_no_overlap_gives_both_spans_and_the_likely_zone(read):
     log = "2024-04-25 11:02:35 a\n2024-04-25 11:02:36 b\n"
     error = read.error(log)
-    assert "(2024-04-25 09:02:35.000 to 2024-04-25 09:02:36.999 UTC)" in error
-    assert "(2024-04-25 05:31:35.000 to 2024-04-25 05:33:35.000 UTC)" in error
+    assert "(2024-04-25 09:02:35.000000 to 2024-04-25 09:02:36.999999 UTC)" in error
+    assert "(2024-04-25 05:31:35.000000 to 2024-04-25 05:33:35.000000 UTC)" in error
     assert "--events-zone=+05:30" in error
     assert read.times(log, "--events-zone=+05:30") == [T, T + S]
     assert "--events-zone=+05:30" in read.error("11:02:35 a")
@@ -338,16 +372,14 @@ def test_patterns(read, pattern, line, start):
 
 @pytest.mark.parametrize("log, args, expected", [
     ("\n\n", [], "standard input: the log is empty"),
-    ("hello\nworld", [], ":1: no time stamp in 'hello'"),
+    ("hello\nworld", [], ":1: no time stamp for text in 'hello'"),
     ('{"a": 1}\n{"a": 2}', [], "no time stamp for JSON lines"),
-    (f"{ISO} a\n2024-02-30T00:00:00Z b", [], ":2: '2024-02-30T00:00:00Z' is not a date"),
-    (f'{{"ts":"{ISO}"}}\n{{"ts": }}\n', [], ":2: bad JSON"),
     (f'{{"ts":"{ISO}"}} {{"ts":"{ISO}"}}\n', [], ":1: two JSON objects"),
     ('[{"ts": 1}]', [], "jq -c '.[]'"),
     ('[\n {\n  "ts": 1', [], ":2: the object is never closed"),
     (f'time,msg\n{ISO},a\n{ISO},"b\nc', [], ":3: a quote is never closed"),
     (f"time,dur_ms\n{ISO},1,5", [], ":2: the row has 3 cells"),
-    (f'time,dur_ms\n{ISO},"1,234"', [], ":2: the comma in '1,234'"),
+    (f'time,dur_ms\n{ISO},"1,234"', [], ":2: the mark in '1,234'"),
     (f"time,dur_ms\n{ISO},1x", [], ":2: '1x' is not a duration"),
     (f"time,dur_ms\n{ISO},１２", [], ":2: '１２' is not a duration"),
     ("time,dur_ms\n", [], "the only line"),
@@ -356,6 +388,14 @@ def test_patterns(read, pattern, line, start):
     (ISO, ["--events-zone=Mars/Olympus"], "unknown time zone 'Mars/Olympus'"),
     (ISO, ["--events-clock=mono"], "is a wall-clock time"),
     (ISO, ["--events-unit=days"], "unknown unit 'days'"),
+    (ISO, ["--events-format=nignx"], "unknown format 'nignx'"),
+    (ISO, ["--events-format=haproxy"], "in the format given with --events-format"),
+    (ISO, ["--events-format=cri"], "not in the format cri"),
+    (ISO, ["--events-format=$status $request_time"], "has no whole time"),
+    (ISO, ["--events-format=%t", "--events-pattern=%{time}"], "not both"),
+    (ISO, ["--events-decimal=;"], "unknown decimal mark"),
+    (ISO, ["--trace=hello"], "not a trace id"),
+    (ISO, ["--trace=abc"], "nothing in it has the trace id"),
     (ISO, ["--events-pattern=%H:%Q"], "unknown field at '%Q'"),
     (ISO, ["--events-pattern=%{pid}"], "one whole time"),
     (gzip.compress(CLEAN.encode(), mtime=0)[:-20], [], "damaged or cut short"),
@@ -383,7 +423,7 @@ def test_the_line_limit(read):
     [entry] = read.entries(line + "\n")
     assert (entry["text_cut"], entry["text"]) == (1, line[:65536])
     assert ":2: the line is longer than the limit" in read.error(f"{ISO}\n{line}x\n")
-    assert ":1: the line is longer than the limit" in read.error(Path("/dev/zero"))
+    assert "gives no text" in read.error(Path("/dev/zero"))
 
 
 def test_memory_does_not_grow_with_the_log():
@@ -407,14 +447,6 @@ def test_text_stays_text(read):
     assert "'\\x1bc'" in read.error("\x1bc")
 
 
-def test_without_the_libraries_it_says_what_is_missing():
-    read = Reader(build("gcc", "programs/log_dump.c", "log_dump_bare"))
-    assert read.times(f"{ISO} a") == [T]
-    assert "built without json-c" in read.error(f'{{"ts":"{ISO}"}}')
-    assert "built without json-c" in read.error(CHROME)
-    assert "zcat" in read.error(gzip.compress(CLEAN.encode()))
-
-
 CHROME = """{"otherData": {"clock": "mono", "origin": "61.5"}, "traceEvents": [
 {"ph": "B", "ts": 1.5, "pid": 1, "tid": 2, "name": "a"}, {"ph": "E", "ts": 9, "pid": 1, "tid": 2},
 {"ph": "b", "ts": 2, "id2": {"global": "1"}}, {"ph": "e", "ts": 3, "id2": {"global": "1"}},
@@ -431,20 +463,26 @@ CPU:0 [LOST 5 EVENTS]
 
 def test_the_fuzz_target_runs_clean(tmp_path):
     fuzzer = build("clang", "fuzz/log.c", "fuzz_log", "-g", "-fsanitize=fuzzer,address,undefined",
-                   "-fno-sanitize-recover=all", *LIBRARIES)
+                   "-fno-sanitize-recover=all")
     seeds = [CLEAN, JOURNAL, CLF + " 0.250", f"time,dur_ms,tid\n{ISO},1.5,7", "[ 61.000005] x",
              '88 02:59:35.000000 read(3, "", 3) = 0 <0.000250>', "Oct 27 02:59:35 a b[7]: took 1s"]
     seeds += [CHROME, FTRACE, CHROME[CHROME.index("["):CHROME.index("]")]]
+    seeds += [json.loads(row)[2] for row in run(dumper(), "--formats").stdout.splitlines()]
     for number, seed in enumerate(seeds):
         (tmp_path / str(number)).write_text("@" + seed)
     (tmp_path / "pattern").write_bytes(b"\xc0%H.%M.%S %*w%{tid} %{duration:us}\n02.59.35 aw7 25")
+    (tmp_path / "ftrace").write_text("F" + FTRACE)
+    (tmp_path / "nginx").write_bytes(
+        b"\xc0=log_format a '$msec \"$a\"' ' $pid';\n1729990800.000 \"\" 7")
+    (tmp_path / "apache").write_bytes(
+        b"\xc0=%{end:%F %T}t.%{msec_frac}t %D\n2024-10-27 02:59:35.1 7")
     said = run(fuzzer, "-max_total_time=4", "-seed=1", tmp_path, cwd=tmp_path).stderr
     assert " NEW " in said.replace("\t", " ") and "Done " in said
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="the sample logs in ../shared/corpus are absent")
 @pytest.mark.parametrize("name, count, second, fraction, pid, tid, duration", [
-    ("docker-compose", 20, "2024-04-25T05:32:35", 19558005, -1, -1, None),
+    ("docker-compose", 20, "2024-04-25T05:32:35", 18 * MS, 1, -1, None),
     ("glog", 7, "2007-05-17T15:04:22", 619632 * US, -1, -1, None),
     ("java-log4j", 20, "2025-01-24T07:00:30", 139 * MS, -1, -1, None),
     ("postgres", 2, "2025-04-11T22:14:12", 837 * MS, 1329108, 1329108, None),

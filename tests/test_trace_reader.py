@@ -11,6 +11,7 @@ from harness import parse_time, perf, times_of
 from test_log_reader import ISO, MS, RECORDING, S, T, UPTIME, US, Reader, dumper
 
 NOW = UPTIME // US
+ON_PERF = "--events-clock=perf"
 
 
 @pytest.fixture
@@ -133,7 +134,7 @@ def test_errors(read, text, expected):
 ])
 def test_ftrace_columns(read, task, columns, pid, tid):
     log = line(5, "sched_wakeup: pid=3 at=1714023155", task, columns) + " => try_to_wake_up\n"
-    [entry] = read.entries(log)
+    [entry] = read.entries(log, ON_PERF)
     assert [entry[key] for key in ("clock", "time", "pid", "tid", "name")] == [
         "perf", UPTIME + 5 * US, pid, tid, "sched_wakeup"]
     assert entry["text"].endswith("try_to_wake_up")
@@ -141,7 +142,8 @@ def test_ftrace_columns(read, task, columns, pid, tid):
 
 def test_ftrace_markers(read):
     entries = read.entries(marks("B|7|outer", "B|7|a|b", "S|7|load|1", "S|7|load|2", "E|7",
-                                 "F|7|load|1", "C|7|queue|3", "E", "Error: it took 5us", "E|7"))
+                                 "F|7|load|1", "C|7|queue|3", "E", "Error: it took 5us", "E|7"),
+                           ON_PERF)
     assert [span for span in spans(entries) if span[2]] == [
         ("a|b", 1, 3), ("load", 2, 3), ("outer", 0, 7), (None, 3, 5)]
     assert (entries[6]["name"], entries[0]["pid"]) == ("queue", 7)
@@ -153,15 +155,13 @@ def test_ftrace_markers(read):
     "CPU:1 [LOST 5 EVENTS]", "CPU:1 [5 EVENTS DROPPED]", "##### CPU 1 buffer started ####"])
 def test_ftrace_pairs_no_ends_across_a_loss(read, loss):
     begin, end = marks("B|7|outer", "E|7").splitlines()
-    assert [span[2] for span in spans(read.entries(f"{begin}\n{loss}\n{end}"))] == [None, None]
+    entries = read.entries(f"{begin}\n{loss}\n{end}", ON_PERF)
+    assert [span[2] for span in spans(entries)] == [None, None]
     assert "lost events (enlarge its buffer): 1, first on line 2" in read.said
 
 
-def test_ftrace_on_an_unnamed_clock_has_no_bound(read):
-    assert read.entries(marks("a"))[0]["unbounded"] and "trace_clock local" in read.said
-    assert not read.entries(marks("a"), "--events-clock=perf")[0]["unbounded"]
-    assert "trace_clock" not in read.said
-    assert "trace_clock local" in read.error(marks("a").replace("1234.", "2234."))
+def test_ftrace_on_an_unnamed_clock_is_refused(read):
+    assert "set trace_clock to perf or mono" in read.error(marks("a"))
 
 
 def test_a_log_that_quotes_ftrace_is_not_ftrace(read):
@@ -170,7 +170,7 @@ def test_a_log_that_quotes_ftrace_is_not_ftrace(read):
 
 def test_names_survive_sorting_and_other_logs_have_none(read):
     log = line(2, "second: x") + " => more\n" * 50 + line(1, "first: x")
-    assert [entry["name"] for entry in read.entries(log)] == ["first", "second"]
+    assert [entry["name"] for entry in read.entries(log, ON_PERF)] == ["first", "second"]
     assert "name" not in read.entries(f"{ISO} a took 1ms")[0]
 
 
@@ -199,25 +199,11 @@ def test_real_ftrace_encloses_the_calls(vm_ftrace, name):
     assert_calls_inside(vm_ftrace / f"{clock}.data", vm_ftrace / name, *options)
 
 
-def test_perf_prints_no_bound_for_ftrace_on_an_unnamed_clock(vm_ftrace):
-    found = placed(vm_ftrace / "perf.data", vm_ftrace / "perf.trace")
-    assert [time.bound for _, time, _ in found] == [None] * 20
-
-
-def test_real_ftrace_on_local_is_off_by_what_the_kernel_says(vm_ftrace):
-    offset = int(re.search(r"(-?\d+)\)$", (vm_ftrace / "sched_clock").read_text())[1])
-    data, log = vm_ftrace / "local.data", vm_ftrace / "local.trace"
-    entries = Reader(dumper()).entries(log, context=[])
-    ends = [entry for entry in entries if "duration" in entry]
-    assert len(ends) == 20
-    for call, end in zip(times_of(data), ends):
-        assert end["start"] - US <= call.value - offset <= end["end"] + US
-
-
 @pytest.mark.parametrize("name, expected", [
+    ("local.trace", "set trace_clock to perf"),
     ("counter.trace", "is a count"), ("uptime.trace", "is a count"),
     ("x86-tsc.trace", "is a count"), ("perf.latency", "options/latency-format")])
-def test_real_ftrace_without_times_is_refused(vm_ftrace, read, name, expected):
+def test_real_ftrace_without_usable_times_is_refused(vm_ftrace, read, name, expected):
     assert expected in read.error(vm_ftrace / name)
 
 

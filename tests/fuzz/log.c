@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * libFuzzer target for the log reader. The first byte picks the options. If its
- * top bit is set, the rest of the first line is a pattern. The remainder is the log.
+ * top bit is set, the rest of the first line is a pattern, or after '=' a format,
+ * or after '#' the duration's field. The remainder is the log.
  */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <clocks/zone.h>
 #include "log.h"
 
 /* 2024-10-27 01:00 UTC, when daylight saving ended in Europe. */
 #define CHANGE_NS	1729990800000000000LL
 #define MINUTE_NS	60000000000LL
 
-static int utc_offset(void *data, s64 realtime_ns, s32 *offset_s)
+/* A schedule that is arbitrary, but the same for the same question. */
+static int ran(void *data, const struct log_entry *entry, s64 first_ns, s64 last_ns)
 {
 	(void)data;
-	*offset_s = realtime_ns < CHANGE_NS ? 7200 : 3600;
-	return 0;
+	if (first_ns > last_ns)
+		abort();
+	return ((u64)first_ns / 1000000 + entry->pid) % 5 % 3 - 1;
 }
 
 static void require(bool condition)
@@ -55,7 +59,9 @@ static void check_entry(const struct log_entry *e)
 
 static void read_log(const char *path, const struct log_options *options, bool recorded)
 {
-	struct log_context context = { .utc_offset = utc_offset };
+	static struct clock_zone_rule rules[] = { { 0, 7200 }, { CHANGE_NS / 1000000000, 3600 } };
+	static const struct clock_zone zone = { .rules = rules, .nr = 2 };
+	struct log_context context = { .zone = &zone, .ran = ran };
 	struct log_reader *reader;
 	struct log_entry entry;
 	s64 latest_ns = INT64_MIN;
@@ -98,7 +104,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	end = memchr(log, '\n', size - 1);
 	if ((data[0] & 0x80) && end) {
 		pattern = strndup((const char *)log, end - log);
-		options.pattern = pattern;
+		if (*pattern == '=')
+			options.format = pattern + 1;
+		else if (*pattern == '#')
+			options.duration = pattern + 1;
+		else
+			options.pattern = pattern;
 		log = end + 1;
 	}
 

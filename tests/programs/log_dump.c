@@ -3,7 +3,8 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include "log.h"
+#include <clocks/zone.h>
+#include "known.h"
 
 enum output {
 	OUTPUT_JSON,
@@ -12,19 +13,46 @@ enum output {
 	OUTPUT_COUNT,
 };
 
-/* The recording's offset from UTC, which may change once. */
-struct recorded_zone {
-	s32 before_s;
-	long long change_ns;
-	s32 after_s;
-};
+/* The made-up schedule: thread @tid was on a CPU in these stretches, and in no others. */
+static struct stretch {
+	int tid;
+	long long first_ns, last_ns;
+} stretches[4096];
+static size_t nr_stretches;
 
-static int utc_offset(void *data, s64 realtime_ns, s32 *offset_s)
+static int ran(void *data, const struct log_entry *entry, s64 first_ns, s64 last_ns)
 {
-	const struct recorded_zone *zone = data;
+	int id = entry->tid > 0 ? entry->tid : entry->pid, result = -1;
 
-	*offset_s = zone->change_ns && realtime_ns >= zone->change_ns ? zone->after_s :
-									zone->before_s;
+	for (const struct stretch *one = data; one < stretches + nr_stretches; one++) {
+		if (id > 0 && one->tid != id)
+			continue;
+		if (one->first_ns <= last_ns && one->last_ns >= first_ns)
+			return 1;
+		result = 0;
+	}
+	return result;
+}
+
+/* The recording's offset from UTC, which may change once. */
+static bool parse_zone(const char *arg, struct clock_zone *zone)
+{
+	long long change_ns;
+	int before_s, after_s;
+	int nr = sscanf(arg, "%d:%lld:%d", &before_s, &change_ns, &after_s);
+
+	clock_zone__exit(zone);
+	return nr > 0 && !clock_zone__add(zone, 0, before_s) &&
+	       (nr < 3 || !clock_zone__add(zone, change_ns / 1000000000, after_s));
+}
+
+static int print_formats(void)
+{
+	log_known__for_each(known) {
+		printf("[\"%s\", \"%s\", ", known->name, known->about);
+		log_print_json(stdout, known->sample, strlen(known->sample));
+		puts("]");
+	}
 	return 0;
 }
 
@@ -122,9 +150,8 @@ static int dump(struct log_reader *reader, enum output output)
 static int print_help(void)
 {
 	fputs("usage: log_dump [--span CLOCK:START_NS:END_NS]... [--offset S[:CHANGE_NS:S]]\n"
-	      "  [--" LOG_OPT_CLOCK " CLOCK] [--" LOG_OPT_ZONE " ZONE] [--" LOG_OPT_UNIT " UNIT]\n"
-	      "  [--" LOG_OPT_PATTERN " PATTERN] [--" LOG_OPT_STAMPED " start|end]\n"
-	      "  [--keep-order] [--times | --text | --count] LOG\n", stderr);
+	      "  [--ran TID:FIRST_NS:LAST_NS]... [--events-* VALUE]... [--trace ID] [--several]\n"
+	      "  [--keep-order] [--times | --text | --count] LOG | --formats\n", stderr);
 	return 2;
 }
 
@@ -139,19 +166,27 @@ int main(int argc, char **argv)
 		{ LOG_OPT_PATTERN, required_argument, NULL, 'p' },
 		{ LOG_OPT_UNIT, required_argument, NULL, 'u' },
 		{ LOG_OPT_STAMPED, required_argument, NULL, 'e' },
+		{ LOG_OPT_FORMAT, required_argument, NULL, 'f' },
+		{ LOG_OPT_DURATION, required_argument, NULL, 'd' },
+		{ LOG_OPT_DECIMAL, required_argument, NULL, 'D' },
+		{ LOG_OPT_TRACE, required_argument, NULL, 't' },
+		{ "ran", required_argument, NULL, 'r' },
+		{ "several", no_argument, NULL, 'S' },
+		{ "formats", no_argument, NULL, 'F' },
 		{ "keep-order", no_argument, NULL, 'k' },
 		{ "times", no_argument, &output, OUTPUT_TIMES },
 		{ "text", no_argument, &output, OUTPUT_TEXT },
 		{ "count", no_argument, &output, OUTPUT_COUNT },
 		{}
 	};
-	struct recorded_zone zone = {};
-	struct log_context context = { .data = &zone };
+	static struct clock_zone zone;
+	struct log_context context = { .zone = &zone, .ran = ran, .ran_data = stretches };
 	struct log_options options = {};
 	struct log_reader *reader;
 	int opt, status;
 
 	while ((opt = getopt_long(argc, argv, "", long_options, NULL)) != -1) {
+		struct stretch *one = &stretches[nr_stretches];
 		bool ok = true;
 
 		switch (opt) {
@@ -159,10 +194,31 @@ int main(int argc, char **argv)
 			ok = parse_span(optarg, &context);
 			break;
 		case 'o':
-			ok = sscanf(optarg, "%d:%lld:%d", &zone.before_s, &zone.change_ns,
-				    &zone.after_s) > 0;
-			context.utc_offset = utc_offset;
+			ok = parse_zone(optarg, &zone);
 			break;
+		case 'r':
+			ok = nr_stretches < sizeof(stretches) / sizeof(*one) &&
+			     sscanf(optarg, "%d:%lld:%lld", &one->tid, &one->first_ns,
+				    &one->last_ns) == 3;
+			nr_stretches++;
+			break;
+		case 'f':
+			options.format = optarg;
+			break;
+		case 'd':
+			options.duration = optarg;
+			break;
+		case 'D':
+			options.decimal = optarg;
+			break;
+		case 't':
+			options.trace = optarg;
+			break;
+		case 'S':
+			options.is_one_of_several = true;
+			break;
+		case 'F':
+			return print_formats();
 		case 'c':
 			ok = !log_clock__parse(optarg, &options.clock);
 			break;

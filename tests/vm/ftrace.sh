@@ -16,7 +16,6 @@ trace() {
 }
 
 clockctl reset
-dmesg | grep 'sched_clock: Marking stable' >sched_clock
 echo 1 >$TRACING/events/syscalls/sys_enter_getppid/enable
 for clock in local global mono mono_raw boot tai; do
 	trace $clock

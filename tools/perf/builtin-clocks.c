@@ -24,6 +24,7 @@ static const struct {
 	{ "timeline",	clocks__timeline },
 	{ "spans",	clocks__spans },
 	{ "diff",	clocks__diff },
+	{ "formats",	clocks__formats },
 #endif
 	{ "info",	clocks__info },
 	{ "convert",	clocks__convert },

@@ -2,17 +2,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <time.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <clocks/date.h>
 #include <clocks/parse.h>
-#include <clocks/zone.h>
+#include <clocks/scan.h>
 
-#define SECOND_NS	((s64)NSEC_PER_SEC)
-#define DAY_NS		(86400 * SECOND_NS)
 /* A time of day is tried on each day of the recording, up to this many. */
 #define MAX_DAYS	4000
+/* September 2001. No machine has been up for so long. */
+#define UNIX_TIME_MIN_NS	(1000000000 * CLOCK_SECOND_NS)
 
 static const char out_of_range[] = "it is out of range";
 static const char not_a_time[] =
@@ -23,58 +22,21 @@ struct typed {
 	enum { TYPED_NOTHING, TYPED_ABSOLUTE, TYPED_DATE, TYPED_TIME_OF_DAY } kind;
 	/* For a date, as if it were UTC; for a time of day, since midnight. */
 	s64 ns;
-	bool has_zone;
-	s32 offset_s;
+	/* The worth of its last digit. */
+	s64 resolution_ns;
+	struct clock_zone_mark zone;
 };
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static bool skip(const char **text, const char *word)
-{
-	size_t len = strlen(word);
-
-	if (strncasecmp(*text, word, len))
-		return false;
-	*text += len;
-	return true;
-}
-
-static void skip_blanks(const char **text)
+static void skip_spaces(const char **text)
 {
 	*text += strspn(*text, " \t\r\n");
 }
 
-/* From @least to @most digits, and no more than @limit. */
-static bool take_field(const char **text, int least, int most, int limit, int *field)
+static const char *take_number(const char **text, s64 unit, bool is_time, struct typed *typed)
 {
-	int digits = 0;
-
-	for (*field = 0; digits < most && is_digit(**text); digits++)
-		*field = *field * 10 + *(*text)++ - '0';
-	return digits >= least && *field <= limit;
-}
-
-/* In billionths; further digits are dropped. */
-static s64 take_fraction(const char **text)
-{
-	s64 billionths = 0, weight = SECOND_NS;
-
-	if (!skip(text, "."))
-		return 0;
-	for (; is_digit(**text); (*text)++) {
-		weight /= 10;
-		billionths += (**text - '0') * weight;
-	}
-	return billionths;
-}
-
-static const char *take_number(const char **text, s64 unit, bool is_time, s64 *result)
-{
-	bool negative = skip(text, "-");
-	s64 whole = 0, billionths = 0;
+	struct clock_date fraction = { .resolution_ns = CLOCK_SECOND_NS };
+	bool negative = eat(text, '-');
+	s64 whole = 0;
 
 	if (!is_digit(**text) && !(is_time && **text == '.' && is_digit((*text)[1])))
 		return is_time ? not_a_time : "expected a number of cycles";
@@ -86,137 +48,104 @@ static const char *take_number(const char **text, s64 unit, bool is_time, s64 *r
 	}
 
 	if (is_time) {
-		billionths = take_fraction(text);
-		unit = skip(text, "ns") ? 1 : skip(text, "us") ? NSEC_PER_USEC :
-		       skip(text, "ms") ? NSEC_PER_MSEC : skip(text, "s") ? SECOND_NS : unit;
+		if (eat(text, '.'))
+			clock_date__scan_fraction(text, &fraction);
+		unit = eat_word(text, "ns") ? 1 : eat_word(text, "us") ? NSEC_PER_USEC :
+		       eat_word(text, "ms") ? NSEC_PER_MSEC :
+		       eat_word(text, "s") ? CLOCK_SECOND_NS : unit;
 	}
 	if (whole >= CLOCK_TIME_MAX / unit)
-		return unit == SECOND_NS ? "it is out of range; for nanoseconds, append \"ns\"" :
-					   out_of_range;
+		return unit == CLOCK_SECOND_NS ?
+			"it is out of range; for nanoseconds, append \"ns\"" : out_of_range;
 
-	*result = whole * unit + billionths * unit / SECOND_NS;
-	if (negative)
-		*result = -*result;
+	typed->ns = (whole * unit + fraction.of_day_ns * unit / CLOCK_SECOND_NS) *
+		    (negative ? -1 : 1);
+	typed->resolution_ns = fraction.resolution_ns * unit / CLOCK_SECOND_NS ?: 1;
 	return NULL;
 }
 
-static bool starts_with_date(const char *text)
+/* A date with no time is its midnight. It needs a year, and must not read as a number. */
+static bool take_date(const char **text, enum clock_date_place place, struct clock_date *date)
 {
-	return strspn(text, "0123456789") == 4 && text[4] == '-';
+	const char *p = *text;
+
+	if (clock_date__scan(text, place, date))
+		return true;
+	*date = (struct clock_date) { .resolution_ns = CLOCK_DAY_NS };
+	if (!clock_date__scan_day(&p, date) || !date->year ||
+	    *text + strspn(*text, "0123456789") == p)
+		return false;
+	*text = p;
+	return true;
 }
 
-static bool starts_with_time_of_day(const char *text)
+static u64 distance_from(const struct clock_calendar *calendar, s64 ns)
 {
-	size_t digits = strspn(text, "0123456789");
-
-	return digits >= 1 && digits <= 2 && text[digits] == ':';
+	return clock_distance(ns, clamp(ns, calendar->first_ns, calendar->last_ns));
 }
 
-static const char *take_date(const char **text, s64 *ns)
+/* The recording settles a missing year, and whether 01/02 has the day or the month first. */
+static const char *midnight_of(const struct clock_date *date, const struct clock_calendar *calendar,
+			       s64 *ns)
 {
-	struct tm tm = { };
-	int year, month, day;
-	s64 seconds;
+	bool is_dated = calendar->first_ns <= calendar->last_ns;
+	int year = date->year ?: clock_date__year(calendar->last_ns) - 1, nr = 0;
+	s64 other_ns;
 
-	if (!take_field(text, 4, 4, 9999, &year) || !skip(text, "-") ||
-	    !take_field(text, 1, 2, 12, &month) || !skip(text, "-") ||
-	    !take_field(text, 1, 2, 31, &day))
-		return "expected a date as YYYY-MM-DD";
-	if (year < 1900 || year > 2100)
-		return out_of_range;
-
-	tm.tm_year = year - 1900;
-	tm.tm_mon = month - 1;
-	tm.tm_mday = day;
-	seconds = timegm(&tm);
-	if (tm.tm_mday != day || tm.tm_mon != month - 1)
-		return "there is no such date";
-
-	*ns = seconds * SECOND_NS;
-	return NULL;
-}
-
-static const char *take_zone(const char **text, struct typed *typed)
-{
-	const char *at = *text + (**text == ' ');
-	int sign = *at == '-' ? -1 : 1, hours = 0, minutes = 0;
-
-	if (skip(&at, "+") || skip(&at, "-")) {
-		if (!take_field(&at, 2, 2, 23, &hours) ||
-		    ((skip(&at, ":") || is_digit(*at)) && !take_field(&at, 2, 2, 59, &minutes)))
-			return "expected a zone as Z or +HH:MM";
-	} else if (!skip(&at, "Z") && !skip(&at, "UTC") && !skip(&at, "GMT")) {
-		return NULL;
+	for (int later = 0; later < (date->year ? 1 : 3); later++) {
+		for (int swap = 0; swap <= (date->may_be_swapped && date->day != date->month);
+		     swap++) {
+			if (clock_date__midnight(year + later, swap ? date->day : date->month,
+						 swap ? date->month : date->day, &other_ns) &&
+			    (!nr++ ||
+			     distance_from(calendar, other_ns) < distance_from(calendar, *ns)))
+				*ns = other_ns;
+		}
 	}
-
-	typed->has_zone = true;
-	typed->offset_s = sign * (hours * 3600 + minutes * 60);
-	*text = at;
+	if (!nr)
+		return "there is no such date from 1900 to 2115";
+	if ((nr > 1 || !date->year) &&
+	    (!is_dated || distance_from(calendar, *ns) > 12 * CLOCK_DAY_NS))
+		return "the recording does not settle that date; write it as YYYY-MM-DD";
 	return NULL;
 }
 
-static const char *take_time_of_day(const char **text, struct typed *typed)
+static const char *take_time(const char **text, enum clock_date_place place, enum clk clk,
+			     const struct clock_calendar *calendar, struct typed *typed)
 {
-	int hours, minutes, seconds = 0;
-
-	if (!take_field(text, 1, 2, 23, &hours) || !skip(text, ":") ||
-	    !take_field(text, 2, 2, 59, &minutes))
-		return "expected a time of day as HH:MM:SS";
-
-	if (skip(text, ":")) {
-		if (!take_field(text, 2, 2, 60, &seconds))
-			return "expected a time of day as HH:MM:SS";
-		/* The kernel inserts a leap second by showing second 59 twice. */
-		typed->ns += min(seconds, 59) * SECOND_NS + take_fraction(text);
-	}
-	typed->ns += (hours * 3600 + minutes * 60) * SECOND_NS;
-	return take_zone(text, typed);
-}
-
-static const char *take_time(const char **text, enum clk clk, struct typed *typed)
-{
-	bool has_date = starts_with_date(*text);
+	struct clock_zone_mark *zone = &typed->zone;
+	struct clock_date date;
 	const char *error;
 
 	*typed = (struct typed) { .kind = TYPED_ABSOLUTE };
-	if (!has_date && !starts_with_time_of_day(*text))
-		return take_number(text, clk == CLK_COUNTER ? 1 : SECOND_NS, clk != CLK_COUNTER,
-				   &typed->ns);
+	if (!take_date(text, place, &date))
+		return take_number(text, clk == CLK_COUNTER ? 1 : CLOCK_SECOND_NS,
+				   clk != CLK_COUNTER, typed);
 	if (clk != CLK_REALTIME)
 		return "only realtime has dates and times of day";
 
-	typed->kind = has_date ? TYPED_DATE : TYPED_TIME_OF_DAY;
-	if (has_date) {
-		error = take_date(text, &typed->ns);
-		if (error || !**text || !strchr("Tt ", **text) ||
-		    !starts_with_time_of_day(*text + 1))
-			return error;
-		(*text)++;
-	}
-	return take_time_of_day(text, typed);
+	error = date.month ? midnight_of(&date, calendar, &typed->ns) : NULL;
+	typed->kind = date.month ? TYPED_DATE : TYPED_TIME_OF_DAY;
+	typed->ns += date.of_day_ns;
+	typed->resolution_ns = date.resolution_ns;
+	*zone = date.zone;
+	if (zone->is_present && zone->nr != 1 &&
+	    !clock_zone__agrees(calendar->zone, &date.zone,
+				date.month ? typed->ns : calendar->last_ns, &zone->offset_s[0]))
+		return "that zone can mean several offsets; write it as +HH:MM";
+	return error;
 }
 
 /* The instants at which the wall clock showed @typed on @day: none, one or two. */
 static int instants_of(const struct typed *typed, s64 day, const struct clock_zone *zone,
 		       s64 instants[2])
 {
-	s64 local_ns = typed->ns + (typed->kind == TYPED_TIME_OF_DAY ? day * DAY_NS : 0);
-	int nr = 0;
+	s64 local_ns = typed->ns + (typed->kind == TYPED_TIME_OF_DAY ? day * CLOCK_DAY_NS : 0);
 
-	if (typed->kind == TYPED_ABSOLUTE || typed->has_zone) {
-		instants[0] = local_ns - typed->offset_s * SECOND_NS;
-		return 1;
-	}
-
-	for (int side = -1; side <= 1; side += 2) {
-		s32 offset_s = clock_zone__offset_s(zone, local_ns + side * DAY_NS);
-		s64 utc_ns = local_ns - offset_s * SECOND_NS;
-
-		if (clock_zone__offset_s(zone, utc_ns) == offset_s &&
-		    (!nr || instants[0] != utc_ns))
-			instants[nr++] = utc_ns;
-	}
-	return nr;
+	if (typed->kind != TYPED_ABSOLUTE && !typed->zone.is_present)
+		return clock_zone__instants(zone, local_ns, instants);
+	instants[0] = local_ns - typed->zone.offset_s[0] * CLOCK_SECOND_NS;
+	return 1;
 }
 
 /* The days on which a time of day can fall within the recording. */
@@ -225,14 +154,9 @@ static const char *days_of(const struct clock_calendar *calendar, s64 *first, s6
 	if (calendar->first_ns > calendar->last_ns)
 		return "the recording has no date to go with a time of day";
 
-	*first = div_floor(calendar->first_ns, DAY_NS) - 2;
-	*last = div_floor(calendar->last_ns, DAY_NS) + 1;
+	*first = div_floor(calendar->first_ns, CLOCK_DAY_NS) - 2;
+	*last = div_floor(calendar->last_ns, CLOCK_DAY_NS) + 1;
 	return *last - *first > MAX_DAYS ? "the recording's clock spans years: give a date" : NULL;
-}
-
-static u64 distance_from(const struct clock_calendar *calendar, s64 ns)
-{
-	return clock_distance(ns, clamp(ns, calendar->first_ns, calendar->last_ns));
 }
 
 const char *clock_parse__time(const char *text, enum clk clk,
@@ -243,16 +167,16 @@ const char *clock_parse__time(const char *text, enum clk clk,
 	struct typed typed;
 	const char *error;
 
-	skip_blanks(&text);
-	error = take_time(&text, clk, &typed);
+	skip_spaces(&text);
+	error = take_time(&text, CLOCK_DATE_ALONE, clk, calendar, &typed);
 	if (!error && typed.kind == TYPED_TIME_OF_DAY)
 		error = days_of(calendar, &day, &last_day);
 	if (error)
 		return error;
 
 	/* perf script ends a time with a colon. */
-	skip(&text, ":");
-	skip_blanks(&text);
+	eat(&text, ':');
+	skip_spaces(&text);
 	if (*text)
 		return clk == CLK_COUNTER ? "expected a number of cycles" : not_a_time;
 
@@ -279,8 +203,8 @@ const char *clock_parse__ticks(const char *text, s64 *ticks)
 	const char *digits = "0123456789", *end;
 	int base = 10;
 
-	skip_blanks(&text);
-	if (skip(&text, "0x")) {
+	skip_spaces(&text);
+	if (eat_word(&text, "0x")) {
 		digits = "0123456789abcdefABCDEF";
 		base = 16;
 	}
@@ -296,8 +220,11 @@ const char *clock_parse__ticks(const char *text, s64 *ticks)
 
 const char *clock_parse__duration(const char *text, s64 default_ns, s64 *ns)
 {
-	if (take_number(&text, default_ns, true, ns) || *text || *ns < 0)
+	struct typed typed;
+
+	if (take_number(&text, default_ns, true, &typed) || *text || typed.ns < 0)
 		return "expected a duration such as 10ms, 500us or 1s";
+	*ns = typed.ns;
 	return NULL;
 }
 
@@ -322,7 +249,7 @@ static const char *add_windows_of_day(const struct typed *start, const struct ty
 
 	for (int i = 0, nr = instants_of(start, day, calendar->zone, starts); i < nr && !error;
 	     i++) {
-		s64 end_day = div_floor(starts[i], DAY_NS) - 1, last_ns = INT64_MAX;
+		s64 end_day = div_floor(starts[i], CLOCK_DAY_NS) - 1, last_ns = INT64_MAX;
 
 		for (int later = 0; later < 4; later++) {
 			for (int j = instants_of(end, end_day + later, calendar->zone, ends);
@@ -366,20 +293,24 @@ static const char *take_window(const char **text, enum clk clk,
 	s64 day = 0, last_day = 0;
 
 	if (**text != ',')
-		error = take_time(text, clk, &start);
+		error = take_time(text, CLOCK_DATE_IN_LIST, clk, calendar, &start);
 	if (error)
 		return error;
-	if (!skip(text, ","))
-		return "expected START,END; either may be empty";
 
-	end_text = *text;
-	/* A blank after the comma starts the next window only if that has its own comma. */
-	if (**text == ' ' && !strchr(*text, ','))
-		skip_blanks(text);
-	if (**text && **text != ' ')
-		error = take_time(text, clk, &end);
-	if (error)
-		return error;
+	end_text = *text + 1;
+	if (eat(text, ',')) {
+		/* A blank after the comma starts the next window only if that has its own comma. */
+		if (**text == ' ' && !strchr(*text, ','))
+			skip_spaces(text);
+		if (**text && **text != ' ')
+			error = take_time(text, CLOCK_DATE_IN_LIST, clk, calendar, &end);
+		if (error)
+			return error;
+	} else {
+		/* One time stands for all of its last digit: 14:03:05 is that second. */
+		end = start;
+		end.ns += start.resolution_ns - 1;
+	}
 
 	if (!start.kind && !end.kind)
 		return add_window(windows, INT64_MIN, INT64_MAX);
@@ -390,17 +321,13 @@ static const char *take_window(const char **text, enum clk clk,
 		return add_open_window(end_text, *text - end_text, false, clk, calendar, windows);
 
 	/* "14:03Z,14:04" has one zone. */
-	if (end.kind == TYPED_TIME_OF_DAY && !end.has_zone) {
-		end.has_zone = start.has_zone;
-		end.offset_s = start.offset_s;
-	}
+	if (end.kind == TYPED_TIME_OF_DAY && !end.zone.is_present)
+		end.zone = start.zone;
 	if (start.kind == TYPED_TIME_OF_DAY) {
 		if (end.kind != TYPED_TIME_OF_DAY)
 			return "its end has a date, so its start needs one";
-		if (!start.has_zone) {
-			start.has_zone = end.has_zone;
-			start.offset_s = end.offset_s;
-		}
+		if (!start.zone.is_present)
+			start.zone = end.zone;
 		error = days_of(calendar, &day, &last_day);
 	}
 
@@ -416,12 +343,12 @@ const char *clock_parse__windows(const char *text, enum clk clk,
 	const char *error;
 
 	*windows = (struct clock_windows) { };
-	skip_blanks(&text);
+	skip_spaces(&text);
 	do {
 		error = take_window(&text, clk, calendar, windows);
 		if (!error && *text && *text != ' ')
 			error = not_a_time;
-		skip_blanks(&text);
+		skip_spaces(&text);
 	} while (!error && *text);
 
 	return error;
@@ -429,9 +356,31 @@ const char *clock_parse__windows(const char *text, enum clk clk,
 
 bool clock_parse__is_wall_clock(const char *text)
 {
-	for (; *text; text++) {
-		if (starts_with_date(text) || starts_with_time_of_day(text))
+	struct clock_date date;
+
+	for (const char *p = text; *p; p++) {
+		if ((p == text || is_one_of(p[-1], ", ")) &&
+		    take_date(&p, CLOCK_DATE_IN_LIST, &date))
 			return true;
 	}
 	return false;
+}
+
+bool clock_parse__is_unix_time(const char *text)
+{
+	bool found = false;
+
+	for (const char *p = text; *p; p++) {
+		const char *number = p;
+		struct typed typed;
+
+		if (!is_digit(*p) || (p > text && !is_one_of(p[-1], ", ")))
+			continue;
+		/* Milliseconds with no unit get a message; "5,9999999999" is left to perf. */
+		if (take_number(&number, CLOCK_SECOND_NS, true, &typed) ?
+		    strspn(p, "0123456789") < 13 : typed.ns < UNIX_TIME_MIN_NS)
+			return false;
+		found = true;
+	}
+	return found;
 }

@@ -171,6 +171,16 @@ static int test__times(struct test_suite *test __maybe_unused, int subtest __may
 		{ "23:30", 1, -12600 * SECOND_NS },
 		{ "4:00:00.25", 1, 7200 * SECOND_NS + 250000000 },
 		{ "02:30", 2, -1800 * SECOND_NS },
+		{ "2026-10-25T01:00:00,1Z", 1, 100000000 },
+		{ "2026-10-25 02:00:00.1 CET", 1, 100000000 },
+		{ "2026/10/25 04:00:00", 1, 7200 * SECOND_NS },
+		{ "25 Oct 2026 04:00:00", 1, 7200 * SECOND_NS },
+		{ "25/Oct/2026:01:00:01 +0000", 1, SECOND_NS },
+		{ "Oct 25 04:00:00", 1, 7200 * SECOND_NS },
+		{ "10/25/26 4:00 AM", 1, 7200 * SECOND_NS },
+		{ "2026-10-25 04:00 IST", 1, 7200 * SECOND_NS },
+		{ "2026-10-25 04:00 GMT+3", 0, 0 },
+		{ "01/02/2026 04:00", 0, 0 },
 		{ "", 0, 0 },
 		{ "12:60", 0, 0 },
 		{ "24:00", 0, 0 },
@@ -203,6 +213,20 @@ static int test__times(struct test_suite *test __maybe_unused, int subtest __may
 	return TEST_OK;
 }
 
+/* One time is a window as long as its last digit. */
+static int check_single(const char *text, s64 first_ns, s64 length_ns)
+{
+	struct clock_windows windows;
+	bool is_right = !clock_parse__windows(text, CLK_REALTIME, &night, &windows) &&
+			windows.nr == 1 &&
+			windows.window->first_ns == DST_END_S * SECOND_NS + first_ns &&
+			windows.window->last_ns == windows.window->first_ns + length_ns - 1;
+
+	free(windows.window);
+	TEST_ASSERT_VAL(text, is_right);
+	return TEST_OK;
+}
+
 static int test__windows(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	static const struct {
@@ -219,7 +243,8 @@ static int test__windows(struct test_suite *test __maybe_unused, int subtest __m
 		{ "2026-10-25 04:00, 2026-10-25 04:02", 1, 7200, 7320 },
 		{ "12:00,12:01", 0, 0, 0 },
 		{ "2026-10-25,2026-10-24", 0, 0, 0 },
-		{ "04:00", 0, 0, 0 },
+		{ "04:00:00,000,04:00:02,000", 1, 7200, 7202 },
+		{ "1792890001,1792890002", 1, 1, 2 },
 		{ "04:00,04:01x", 0, 0, 0 },
 	};
 
@@ -238,7 +263,11 @@ static int test__windows(struct test_suite *test __maybe_unused, int subtest __m
 						(DST_END_S + cases[i].first_s) * SECOND_NS &&
 					last.last_ns == (DST_END_S + cases[i].last_s) * SECOND_NS));
 	}
-	return TEST_OK;
+	TEST_ASSERT_VAL("not Unix times", clock_parse__is_unix_time("1792890001,1792890002500ms"));
+	TEST_ASSERT_VAL("a Unix time", !clock_parse__is_unix_time("5,1792890002"));
+	return check_single("04:00:01", 7201 * SECOND_NS, SECOND_NS) ?:
+	       check_single("04:00", 7200 * SECOND_NS, 60 * SECOND_NS) ?:
+	       check_single("1792890001.5", 1500000000, SECOND_NS / 10);
 }
 
 static int check_digits(u64 number)

@@ -16,13 +16,23 @@
 #define TIME_WIDTH_US	12
 #define TIME_WIDTH_NS	15
 
+/* A Unix time is on realtime, unless another clock was named or the samples are on tai. */
+static enum clk window_clock(struct clock_view *view)
+{
+	if (clock_parse__is_wall_clock(view->time_str))
+		return CLK_REALTIME;
+	if (view->name)
+		return view->clk;
+	return clock_recording__time_clock(view->recording) == CLK_TAI ? CLK_TAI : CLK_REALTIME;
+}
+
 static int parse_windows(struct clock_view *view)
 {
 	char first[CLOCK_TEXT_MAX], last[CLOCK_TEXT_MAX];
 	struct clock_calendar calendar = { };
 	const char *error;
 
-	view->window_clk = clock_parse__is_wall_clock(view->time_str) ? CLK_REALTIME : view->clk;
+	view->window_clk = window_clock(view);
 	if (!clock_recording__require(view->recording, view->window_clk))
 		return -1;
 
@@ -90,7 +100,8 @@ int clock_view__open(struct clock_view *view, struct perf_session *session, cons
 	};
 
 	if (time_str && *time_str && !strchr(*time_str, '%') &&
-	    (view->name || clock_parse__is_wall_clock(*time_str))) {
+	    (view->name || clock_parse__is_wall_clock(*time_str) ||
+	     clock_parse__is_unix_time(*time_str))) {
 		view->time_str = *time_str;
 		*time_str = NULL;
 	}

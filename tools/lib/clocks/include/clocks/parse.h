@@ -28,9 +28,9 @@ struct clock_windows {
  * Each of these returns NULL, or what is wrong with @text.
  *
  * A time is SECONDS[.FRACTION], a number with a unit (s, ms, us, ns), or on
- * CLK_COUNTER a number of cycles. On CLK_REALTIME it can also be
- * [YYYY-MM-DD[T ]]HH:MM[:SS[.FRACTION]][Z|+HH[:MM]]. Without a zone or a date
- * that can mean several times: all that may be meant go to @answer.
+ * CLK_COUNTER a number of cycles. On CLK_REALTIME it can also be a date or
+ * a time of day, in any form that date.h lists. Without a zone or a date that can
+ * mean several times: all that may be meant go to @answer.
  */
 const char *clock_parse__time(const char *text, enum clk clk,
 			      const struct clock_calendar *calendar, struct clock_answer *answer);
@@ -41,12 +41,17 @@ const char *clock_parse__ticks(const char *text, s64 *ticks);
 /* A number with a unit; without one, in units of @default_ns. */
 const char *clock_parse__duration(const char *text, s64 default_ns, s64 *ns);
 
-/* "[START],[END]", or several with blanks between. The caller frees @windows->window. */
+/*
+ * "[START],[END]", or one time, which stands for all of its last digit; or several of
+ * these with blanks between. The caller frees @windows->window.
+ */
 const char *clock_parse__windows(const char *text, enum clk clk,
 				 const struct clock_calendar *calendar,
 				 struct clock_windows *windows);
 
 /* Does @text have a date or a time of day in it? */
 bool clock_parse__is_wall_clock(const char *text);
+/* Are all its numbers Unix times, and so too large for times since boot? */
+bool clock_parse__is_unix_time(const char *text);
 
 #endif /* __LIBCLOCKS_PARSE_H */

@@ -58,7 +58,8 @@ int clock_trace__attach(struct perf_session *session, struct clock_view *view, c
 	trace->view = view;
 	trace->has_window = time_str;
 	trace->has_plain_window = time_str && !strchr(time_str, '%') &&
-				  !clock_parse__is_wall_clock(time_str);
+				  !clock_parse__is_wall_clock(time_str) &&
+				  !clock_parse__is_unix_time(time_str);
 	if (view)
 		clock_trace__default_clock(session, view);
 	return 0;

@@ -13,7 +13,7 @@
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/symbol.h"
-#include "util/latency/input/log/scan.h"
+#include <clocks/scan.h>
 #include "diff.h"
 
 #define STACK_DEPTH	10

@@ -4,7 +4,7 @@
 #include <linux/string.h>
 
 #include "util/debug.h"
-#include "util/latency/input/log/scan.h"
+#include <clocks/scan.h>
 #include "util/latency/input/log/stamp.h"
 #include "name.h"
 

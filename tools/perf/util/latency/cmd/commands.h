@@ -9,5 +9,6 @@ int clocks__mark(int argc, const char **argv);
 int clocks__timeline(int argc, const char **argv);
 int clocks__spans(int argc, const char **argv);
 int clocks__diff(int argc, const char **argv);
+int clocks__formats(int argc, const char **argv);
 
 #endif /* __PERF_LATENCY_CMD_COMMANDS_H */

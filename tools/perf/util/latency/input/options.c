@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <clocks/array.h>
 #include <subcmd/parse-options.h>
 
 #include "util/data.h"
@@ -12,7 +13,7 @@
 
 static int append(struct event_logs *logs, const char *path, struct marker_store *markers)
 {
-	struct event_log *more = realloc(logs->log, (logs->nr + 1) * sizeof(*more));
+	struct event_log *more = array__grow(logs->log, logs->nr, sizeof(*more));
 
 	if (!more)
 		return -1;
@@ -20,6 +21,8 @@ static int append(struct event_logs *logs, const char *path, struct marker_store
 	logs->log[logs->nr++] = (struct event_log) {
 		.path = path, .options = logs->defaults, .markers = markers,
 	};
+	for (size_t i = 0; i < logs->nr && !markers; i++)
+		logs->log[i].options.is_one_of_several = logs->nr > 1;
 	return 0;
 }
 
@@ -141,8 +144,26 @@ int event_logs__parse_override(const struct option *opt, const char *arg, int un
 		options->zone = arg;
 	else if (!strcmp(opt->long_name, LOG_OPT_PATTERN))
 		options->pattern = arg;
+	else if (!strcmp(opt->long_name, LOG_OPT_FORMAT))
+		options->format = arg;
+	else if (!strcmp(opt->long_name, LOG_OPT_DURATION))
+		options->duration = arg;
+	else if (!strcmp(opt->long_name, LOG_OPT_DECIMAL))
+		options->decimal = arg;
 	else
 		options->duration_unit = arg;
+	return 0;
+}
+
+/* A trace runs through all the logs, wherever the option stands. */
+int event_logs__parse_trace(const struct option *opt, const char *arg, int unset)
+{
+	struct event_logs *logs = opt->value;
+
+	logs->has_overrides = true;
+	logs->defaults.trace = unset ? NULL : arg;
+	for (size_t i = 0; i < logs->nr; i++)
+		logs->log[i].options.trace = logs->defaults.trace;
 	return 0;
 }
 
@@ -151,7 +172,7 @@ bool event_logs__check(const struct event_logs *logs)
 	if (logs->nr || !logs->has_overrides)
 		return true;
 
-	pr_err("The --events-* options describe a log. Name it with --events.\n");
+	pr_err("--trace and the --events-* options describe a log. Name it with --events.\n");
 	return false;
 }
 

@@ -15,11 +15,11 @@ struct perf_session;
 struct event_log {
 	const char *path;
 	struct log_options options;
-	/* If it is no file, but the markers of the recording. */
+	/* Set if this stands for the markers of the recording, and not for a file. */
 	struct marker_store *markers;
-	/* Each begin among them is an event too, at its own time. */
+	/* Give the marker that begins a span as an event too, at its own time. */
 	bool wants_begins;
-	/* It covers other recordings too, so entries outside this one are no news. */
+	/* It covers other recordings too, so do not warn of entries outside this one. */
 	bool is_shared;
 	/* It was read before, and its format has been announced. */
 	bool is_reread;
@@ -35,6 +35,7 @@ struct event_logs {
 
 int event_logs__parse_path(const struct option *opt, const char *arg, int unset);
 int event_logs__parse_override(const struct option *opt, const char *arg, int unset);
+int event_logs__parse_trace(const struct option *opt, const char *arg, int unset);
 
 #define OPT_EVENTS_OVERRIDE(logs, name, value, help)					\
 	OPT_CALLBACK(0, name, logs, value, help, event_logs__parse_override)
@@ -42,11 +43,17 @@ int event_logs__parse_override(const struct option *opt, const char *arg, int un
 /* --events, and every option that goes with it. */
 #define OPT_EVENTS(logs, help)									\
 	OPT_CALLBACK(0, "events", logs, "log", help, event_logs__parse_path),			\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_FORMAT, "format",					\
+			    "a name from 'perf clocks formats', or the server's log format"),	\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_PATTERN, "pattern", "the layout of a line"),		\
 	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_CLOCK, "clock", "the clock of the log's stamps"),	\
 	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_ZONE, "zone", "the time zone of the log's stamps"),	\
-	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_PATTERN, "pattern", "the layout of a line of the log"), \
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_DURATION, "name|column", "where the duration is"),	\
 	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_UNIT, "s|ms|us|ns", "the unit of bare durations"),	\
-	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_STAMPED, "start|end", "which end of a span is stamped")
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_DECIMAL, ".|,", "the decimal mark of durations"),	\
+	OPT_EVENTS_OVERRIDE(logs, LOG_OPT_STAMPED, "start|end", "which end is stamped"),	\
+	OPT_CALLBACK(0, LOG_OPT_TRACE, logs, "id", "take only this trace from the logs",	\
+		     event_logs__parse_trace)
 
 /*
  * Each returns 0, or -1 after a message. The first reads the markers of @session if

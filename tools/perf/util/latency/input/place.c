@@ -66,19 +66,9 @@ bool event_placer__init(struct event_placer *placer, struct clock_recording *rec
 	return clock_recording__require(recording, placer->clk);
 }
 
-static int utc_offset(void *data, s64 realtime_ns, s32 *offset_s)
-{
-	const struct clock_zone *zone = data;
-
-	*offset_s = clock_zone__offset_s(zone, realtime_ns);
-	return zone->nr ? 0 : -1;
-}
-
 void event_placer__context(struct clock_recording *recording, struct log_context *context)
 {
-	*context = (struct log_context) {
-		.utc_offset = utc_offset, .data = (void *)clock_recording__zone(recording),
-	};
+	*context = (struct log_context) { .zone = clock_recording__zone(recording) };
 
 	for (enum log_clock clock = LOG_CLOCK_REALTIME; clock < LOG_CLOCK_NR; clock++) {
 		struct log_span *span = &context->span[clock];

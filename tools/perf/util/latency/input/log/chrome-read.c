@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <json-c/json.h>
 #include <linux/kernel.h>
+#include <clocks/array.h>
+#include <clocks/scan.h>
 #include "chrome.h"
 #include "fields.h"
-#include "scan.h"
 #include "values.h"
 
 #define DEPTH_MAX	256
@@ -14,7 +15,6 @@
 
 struct loader {
 	struct chrome_trace *trace;
-	size_t room;
 	struct log_format *format;
 	struct json_tokener *tokener;
 	/* The value that was parsed last. */
@@ -89,19 +89,10 @@ static size_t print_strings(char *out, struct json_object *event, char phase)
 static int keep(struct loader *loader, const struct chrome_event *event, size_t size)
 {
 	struct chrome_trace *trace = loader->trace;
-	struct chrome_event *copy;
+	struct chrome_event **events = array__grow(trace->events, trace->nr, sizeof(*events));
+	struct chrome_event *copy = events ? malloc(sizeof(*copy) + size) : NULL;
 
-	if (trace->nr == loader->room) {
-		size_t room = 2 * loader->room + 1024;
-		struct chrome_event **events = realloc(trace->events, room * sizeof(*events));
-
-		if (!events)
-			return log_fail_memory(loader->format->err);
-		trace->events = events;
-		loader->room = room;
-	}
-
-	copy = malloc(sizeof(*copy) + size);
+	trace->events = events ?: trace->events;
 	if (!copy)
 		return log_fail_memory(loader->format->err);
 	*copy = *event;
@@ -196,6 +187,12 @@ static int read_clang_origin(struct loader *loader)
 	return set_origin(loader, json_object_get_string(loader->value) ?: "", NSEC_PER_USEC);
 }
 
+static int read_pytorch_origin(struct loader *loader)
+{
+	loader->trace->clock = LOG_CLOCK_REALTIME;
+	return set_origin(loader, json_object_get_string(loader->value) ?: "", 1);
+}
+
 static int read_chromium_metadata(struct loader *loader)
 {
 	if (!strcmp(member(loader->value, "clock-domain"), "LINUX_CLOCK_MONOTONIC"))
@@ -220,6 +217,7 @@ static int read_member(struct loader *loader)
 		int (*read)(struct loader *loader);
 	} known[] = {
 		{ "\"beginningOfTime\"", read_clang_origin },
+		{ "\"baseTimeNanoseconds\"", read_pytorch_origin },
 		{ "\"metadata\"", read_chromium_metadata },
 		{ "\"otherData\"", read_other_data },
 	};

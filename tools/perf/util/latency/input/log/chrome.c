@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
+#include <clocks/scan.h>
 #include "chrome.h"
 #include "fields.h"
 #include "pairs.h"
 #include "settle.h"
+#include "values.h"
 
 /* 2001 as a Unix time. No machine has been up for so long. */
 #define EPOCH_SIZED_NS	(1000000000 * LOG_SECOND_NS)
@@ -196,11 +198,45 @@ static void close_chrome(struct log_format *format)
 	free(chrome);
 }
 
-struct log_format *log_chrome__new(struct log_source *src, enum log_clock clock,
-				   const struct log_context *context, struct log_error *err)
+/* The value of the first member that is called @quoted_name, or "". */
+static const char *find_member(const char *p, const char *quoted_name)
 {
-	struct chrome_format *chrome = calloc(1, sizeof(*chrome));
+	while ((p = strstr(p, quoted_name))) {
+		p += strlen(quoted_name);
+		p += strspn(p, LOG_JSON_BLANKS);
+		if (eat(&p, ':'))
+			return p + strspn(p, LOG_JSON_BLANKS);
+	}
+	return "";
+}
 
+static bool is_chrome(struct log_source *src)
+{
+	const char *p = log_source__peek(src, 1);
+
+	if (!p)
+		return false;
+	eat_word(&p, "\ufeff");
+	p += strspn(p, LOG_JSON_BLANKS);
+	if (eat(&p, '[')) {
+		p += strspn(p, LOG_JSON_BLANKS);
+		p = *p == '{' ? find_member(p, "\"ph\"") : "";
+		return p[0] == '"' && is_letter(p[1]) && p[2] == '"';
+	}
+
+	/* Other members may come before the events. */
+	p = *p == '{' ? log_source__peek(src, LOG_LINE_MAX) : NULL;
+	return p && *find_member(p, "\"traceEvents\"") == '[';
+}
+
+struct log_format *log_chrome__detect(struct log_source *src, enum log_clock clock,
+				      const struct log_context *context, struct log_error *err)
+{
+	struct chrome_format *chrome;
+
+	if (!is_chrome(src))
+		return NULL;
+	chrome = calloc(1, sizeof(*chrome));
 	if (!chrome) {
 		log_fail_memory(err);
 		return NULL;

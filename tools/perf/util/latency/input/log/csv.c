@@ -2,8 +2,9 @@
 /* Tables with a header that names a time column. */
 #include <errno.h>
 #include <stdlib.h>
+#include <clocks/scan.h>
 #include "fields.h"
-#include "scan.h"
+#include "layout.h"
 
 #define COLUMNS_MAX	1024
 /* The header is among this many lines, and a stamped row among as many after it. */
@@ -17,6 +18,8 @@ struct csv_format {
 	size_t nr_columns;
 	struct log_key key[LOG_ROLE_NR];
 	size_t column[LOG_ROLE_NR];
+	enum log_stamped stamped;
+	char duration_name[40];
 
 	/* The record being read: its cells, each ended by a NUL, and its first line. */
 	bool quoted;
@@ -107,15 +110,6 @@ static bool has_extra_cells(const struct csv_format *csv)
 	return false;
 }
 
-/* Where commas separate columns, "1,234" may well be over a thousand. */
-static bool is_ambiguous(const struct csv_format *csv, const char *cell)
-{
-	int n;
-
-	return cell && csv->separator == ',' && eat_digits(&cell, 1, 3, &n) && n &&
-	       eat(&cell, ',') && eat_digits(&cell, 3, 3, &n) && !*cell;
-}
-
 static int parse(struct log_format *format, const struct log_line *line, struct log_record *rec)
 {
 	struct csv_format *csv = (struct csv_format *)format;
@@ -138,18 +132,15 @@ static int parse(struct log_format *format, const struct log_line *line, struct 
 		fields.key[role] = csv->key[role];
 		fields.value[role] = cell_of(csv, role);
 	}
+	rec->entry.line = csv->line;
+	rec->entry.stamped = csv->stamped;
 	ret = log_record__from_fields(rec, &fields, format->err);
 	if (ret != LOG_PARSED_RECORD)
 		return ret;
 	if (has_extra_cells(csv))
-		return log_fail(format->err, EINVAL,
+		return log_fail(format->err, EBADMSG,
 				"the row has %zu cells but the header has %zu; quote the cells that contain '%c'",
 				csv->nr_cells, csv->nr_columns, csv->separator);
-	if (is_ambiguous(csv, fields.value[LOG_ROLE_DURATION]))
-		return log_fail(format->err, EINVAL,
-				"the comma in '%s' may mark decimals or thousands; write a decimal point, or separate the columns with ';'",
-				fields.value[LOG_ROLE_DURATION]);
-	rec->entry.line = csv->line;
 	rec->entry.text = csv->text;
 	rec->entry.text_len = join_cells(csv);
 	return LOG_PARSED_RECORD;
@@ -166,7 +157,8 @@ static int finish(struct log_format *format)
 	return log_fail(format->err, EINVAL, "a quote is never closed; close it, or drop the row");
 }
 
-static bool read_header(struct csv_format *csv, const struct log_line *line, enum log_clock clock)
+static bool read_header(struct csv_format *csv, const struct log_line *line,
+			const struct log_habits *habits, const struct log_known *known)
 {
 	csv->quoted = false;
 	if (!split(csv, line) || csv->quoted || csv->nr_cells < 2)
@@ -175,12 +167,17 @@ static bool read_header(struct csv_format *csv, const struct log_line *line, enu
 	for (size_t i = 0; i < csv->nr_cells; i++) {
 		struct log_key key;
 
-		if (log_key__classify(csv->cell[i], strlen(csv->cell[i]), clock, &key) &&
+		if (log_key__classify(csv->cell[i], strlen(csv->cell[i]), habits, known, &key) &&
 		    key.rank > csv->key[key.role].rank) {
 			csv->key[key.role] = key;
 			csv->column[key.role] = i;
 		}
 	}
+	snprintf(csv->duration_name, sizeof(csv->duration_name), "%.39s",
+		 cell_of(csv, LOG_ROLE_DURATION) ?: "");
+	csv->key[LOG_ROLE_DURATION].name = csv->duration_name;
+	csv->format.name = known ? known->about : "CSV";
+	csv->stamped = known ? known->stamped : LOG_STAMPED_AUTO;
 	csv->header_line = line->number;
 	csv->nr_columns = csv->nr_cells;
 	return csv->key[LOG_ROLE_TIME].rank || csv->key[LOG_ROLE_DATE].rank;
@@ -204,9 +201,32 @@ static void close_csv(struct log_format *format)
 	free(format);
 }
 
+static bool try_header(struct csv_format *csv, const struct log_sample *sample, size_t at,
+		       const struct log_layouts *layouts)
+{
+	const struct log_line *line = &sample->lines[at];
+	const struct log_known *known = sample->wanted;
+
+	for (size_t i = 0; i < layouts->nr && !known; i++) {
+		if (log_layout__match(layouts->all[i], line->text, line->len, 0))
+			known = log_layout__known(layouts->all[i]);
+	}
+	for (const char *separator = "\t;,|"; *separator; separator++) {
+		csv->separator = *separator;
+		if (read_header(csv, line, sample->habits, known) &&
+		    has_stamped_row(csv, line + 1, sample->nr - at - 1)) {
+			sample->habits->marks |= *separator == ';' ? LOG_MARKS_SEMICOLONS : 0;
+			return true;
+		}
+	}
+	return false;
+}
+
 struct log_format *log_csv__detect(const struct log_sample *sample, struct log_error *err)
 {
 	struct csv_format *csv = malloc(sizeof(*csv));
+	struct log_layouts layouts = { };
+	bool found = false;
 	int stamped = 0;
 
 	if (!csv) {
@@ -214,27 +234,24 @@ struct log_format *log_csv__detect(const struct log_sample *sample, struct log_e
 		return NULL;
 	}
 	csv->format = (struct log_format){
-		.name = "CSV", .err = err, .parse = parse, .finish = finish, .close = close_csv,
+		.err = err, .parse = parse, .finish = finish, .close = close_csv,
 	};
-	for (size_t i = 0; i < sample->nr && i < HEADER_LINES; i++) {
-		const struct log_line *line = &sample->lines[i];
+	log_layouts__add_known(&layouts, sample, LOG_SYNTAX_CSV, false, err);
+	for (size_t i = 0; i < sample->nr && i < HEADER_LINES && !found && !err->code; i++) {
+		const char *text = sample->lines[i].text;
 		struct log_stamp stamp;
 
 		/* Titles may hold dates. Many of them, or indented lines, mean a text log. */
-		if (log_stamp__find(line->text, line->text, &stamp)) {
+		if (log_stamp__find(text, text, &stamp)) {
 			if (++stamped > TITLE_STAMPS)
 				break;
-			continue;
-		}
-		if (stamped && is_blank(*line->text))
-			continue;
-		for (const char *separator = "\t;,|"; *separator; separator++) {
-			csv->separator = *separator;
-			if (read_header(csv, line, sample->clock) &&
-			    has_stamped_row(csv, line + 1, sample->nr - i - 1))
-				return &csv->format;
+		} else if (!stamped || !is_blank(*text)) {
+			found = try_header(csv, sample, i, &layouts);
 		}
 	}
+	log_layouts__exit(&layouts);
+	if (found)
+		return &csv->format;
 	free(csv);
 	return NULL;
 }

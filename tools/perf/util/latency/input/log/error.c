@@ -36,6 +36,7 @@ int log_fail(struct log_error *err, int code, const char *fmt, ...)
 	if (err->line)
 		log_append(err->text, ":%llu", (unsigned long long)err->line);
 	log_append(err->text, ": ");
+	err->cause = strlen(err->text);
 	va_start(args, fmt);
 	append(err->text, fmt, args);
 	va_end(args);

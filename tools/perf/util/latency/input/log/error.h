@@ -12,6 +12,8 @@ struct log_error {
 	char *name;
 	u64 line;
 	int code;
+	/* Where in @text the name and the line end. */
+	size_t cause;
 	char text[LOG_MESSAGE_MAX];
 };
 

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Durations and ids, from named fields and from free text. */
+/* Stamps and ids, from fields whose role is known. */
 #include <errno.h>
-#include <stdlib.h>
 #include <linux/kernel.h>
+#include <clocks/scan.h>
 #include "fields.h"
-#include "scan.h"
 
 /* The kernel's PID_MAX_LIMIT. A larger "thread id" is a pthread_t or a counter. */
 #define ID_MAX		(4 * 1024 * 1024)
-/* How far to look back for the words that make a number a duration. */
-#define LOOK_BACK	200
 
 bool log_id__scan(const char **p, s32 *id)
 {
@@ -51,234 +48,116 @@ void log_hex_id__set(char *field, size_t size, const char *text, size_t len)
 	}
 }
 
-static bool set_duration(struct log_record *rec, struct log_number num, s64 unit_ns)
+static void set_id(s32 *id, const char *text, size_t len)
 {
-	struct log_entry *entry = &rec->entry;
-
-	if (!unit_ns)
-		unit_ns = rec->bare_unit_ns;
-	if (!unit_ns) {
-		rec->lacks_unit = true;
-		return true;
-	}
-	entry->has_duration = log_number__to_ns(num, unit_ns, &entry->duration_ns,
-						&entry->duration_resolution_ns);
-	return entry->has_duration;
-}
-
-/* The "1h2m" of Go's "1h2m3.5s". */
-static s64 scan_hours_and_minutes(const char **p)
-{
-	s64 ns = 0;
-
-	for (const char *unit = "hm"; *unit; unit++) {
-		const char *s = *p;
-		int n;
-
-		if (eat_digits(&s, 1, 4, &n) && eat(&s, *unit) && is_digit(*s)) {
-			ns += n * (*unit == 'h' ? LOG_HOUR_NS : LOG_MINUTE_NS);
-			*p = s;
-		}
-	}
-	return ns;
-}
-
-/* Match a number and its unit, which is left 0 if there is none. */
-static bool scan_quantity(const char **p, struct log_number *num, s64 *unit_ns)
-{
-	const char *s;
-
-	if (!log_number__scan(p, num))
-		return false;
-	s = skip_blanks(*p);
-	*unit_ns = log_unit__scan(&s);
-	if (*unit_ns)
-		*p = s;
-	return true;
-}
-
-bool log_record__scan_duration(struct log_record *rec, const char **p, s64 unit_ns)
-{
-	const char *s = *p;
-	s64 large_ns = scan_hours_and_minutes(&s), written_ns;
-	struct log_number num;
-
-	if (!scan_quantity(&s, &num, &written_ns) || is_alnum(*s) ||
-	    (is_one_of(*s, ".:") && is_digit(s[1])) || (large_ns && !written_ns))
-		return false;
-	if (!set_duration(rec, num, written_ns ?: unit_ns))
-		return false;
-	rec->entry.duration_ns = min_t(s64, (rec->entry.duration_ns + large_ns), LOG_NS_MAX);
-	*p = s;
-	return true;
-}
-
-const char *log_duration__format(char *buf, s64 ns)
-{
-	snprintf(buf, LOG_DURATION_CHARS, " dur=%lld.%03dus", (long long)(ns / 1000),
-		 abs((int)(ns % 1000)));
-	return buf;
-}
-
-/* Does one of @words occur shortly before @p? */
-static bool follows(const char *text, const char *p, const char * const *words)
-{
-	for (const char *s = p - text > LOOK_BACK ? p - LOOK_BACK : text; s < p; s++) {
-		if (!is_letter(*s) || (s > text && is_letter(s[-1])))
-			continue;
-		for (const char * const *word = words; *word; word++) {
-			const char *rest = s;
-
-			if (eat_word(&rest, *word))
-				return true;
-		}
-	}
-	return false;
-}
-
-/* "Finished in 3 ms" and "GET / 200 3 ms" are durations; "retry in 3 ms" is not. */
-static bool reports_work(const char *text, const char *word, const char *word_end)
-{
-	static const char * const finished[] = {
-		"completed", "finished", "done", "started", "served", "handled", "processed",
-		"executed", "responded", NULL
-	};
-	static const char * const planned[] = { "retry", "again", "next", "expir", "will ", NULL };
-	static const char * const request[] = {
-		"get /", "post /", "put /", "patch /", "delete /", "head /", "options /", NULL
-	};
-
-	if (word_end - word == 2 && !memcmp(word, "in", 2))
-		return (follows(text, word, finished) || follows(text, word, request)) &&
-		       !follows(text, word, planned);
-	return !is_letter(*word) && follows(text, word, request);
-}
-
-/* Take the number at @p for whatever the word before it says. */
-static void consider_number(struct log_record *rec, const char *text, const char *p)
-{
-	const char *word, *word_end = p, *rest = p;
-	struct log_entry *entry = &rec->entry;
-	bool assigned = false, has_unit;
-	struct log_number num;
-	struct log_key key;
-	s64 unit_ns = 0;
-
-	while (word_end > text && is_one_of(word_end[-1], " \t=:\"'(")) {
-		word_end--;
-		assigned |= *word_end == '=' || *word_end == ':';
-	}
-	for (word = word_end; word > text && (is_alnum(word[-1]) || word[-1] == '_');)
-		word--;
-	scan_hours_and_minutes(&rest);
-	has_unit = scan_quantity(&rest, &num, &unit_ns) && unit_ns;
-	/* "[pid 12]" names the writer; "killed pid 12" does not. */
-	assigned |= word > text && word[-1] == '[';
-
-	if ((assigned || has_unit) && is_letter(*word) &&
-	    log_key__classify(word, word_end - word, LOG_CLOCK_AUTO, &key)) {
-		if (key.role == LOG_ROLE_PID && entry->pid < 0)
-			log_id__scan(&p, &entry->pid);
-		if (key.role == LOG_ROLE_TID && entry->tid < 0)
-			log_id__scan(&p, &entry->tid);
-		if (!entry->has_duration &&
-		    (key.role == LOG_ROLE_DURATION || (key.role == LOG_ROLE_TIME && has_unit)))
-			log_record__scan_duration(rec, &p, key.unit_ns);
-	} else if (has_unit && !entry->has_duration && reports_work(text, word, word_end)) {
-		log_record__scan_duration(rec, &p, 0);
-	}
-}
-
-void log_record__search(struct log_record *rec, const char *text)
-{
-	for (const char *p = text; *p; p++) {
-		if (is_digit(*p) && p > text && is_one_of(p[-1], " =:\"'(\t"))
-			consider_number(rec, text, p);
-	}
-}
-
-static void id_from_cell(const char *cell, s32 *id)
-{
+	const char *p = text;
 	struct log_number num;
 	s64 value, step;
+	char cell[16];
+	s32 found;
 
-	if (!cell || !log_number__cell(cell, &num))
+	if (*id > 0 || len >= sizeof(cell))
 		return;
-	/* An id has no fraction, so "1,234" and "1.234" are both grouped. */
+	if (log_id__scan(&p, &found) && p == text + len) {
+		*id = found;
+		return;
+	}
+	/* A spreadsheet may have made it "1,234", "1.234" or "1234.0". */
+	LOG_SET_TEXT(cell, text, len - (len && text[len - 1] == '.'));
+	if (!log_number__cell(cell, &num))
+		return;
 	if (num.exponent == -3)
 		num.exponent = 0;
 	if (log_number__to_ns(num, 1, &value, &step) && value && value <= ID_MAX)
 		*id = value;
 }
 
-/* "", "-", "null" and "-1" all do. A cell in another script may well be a number. */
-static bool says_none(const char *cell)
+void log_record__set(struct log_record *rec, int role, const char *text, size_t len)
 {
-	if (!cell || *cell == '-' || eat_word(&cell, "\u2013") || eat_word(&cell, "\u2014"))
-		return true;
-	while (*cell && !is_digit(*cell) && !(*cell & 0x80))
-		cell++;
-	return !*cell;
+	struct log_entry *e = &rec->entry;
+
+	if (role == LOG_ROLE_PID || role == LOG_ROLE_TID) {
+		set_id(role == LOG_ROLE_PID ? &e->pid : &e->tid, text, len);
+	} else if (role == LOG_ROLE_THREAD && !e->thread_name[0]) {
+		/* A number is a runtime's own. */
+		if (strspn(text, "0123456789") < len)
+			LOG_SET_TEXT(e->thread_name, text, len);
+	} else if (role == LOG_ROLE_PROGRAM && !e->program[0]) {
+		LOG_SET_TEXT(e->program, text, len);
+	} else if (role == LOG_ROLE_TRACE && !e->trace_id[0]) {
+		LOG_SET_ID(e->trace_id, text, len);
+	} else if (role == LOG_ROLE_SPAN && !e->span_id[0]) {
+		LOG_SET_ID(e->span_id, text, len);
+	} else if (role == LOG_ROLE_PARENT && !e->parent_id[0]) {
+		LOG_SET_ID(e->parent_id, text, len);
+	} else if (role == LOG_ROLE_TRACEPARENT && len >= 55 && text[2] == '-' && text[35] == '-') {
+		/* The version, the trace, the caller's span, and flags. */
+		log_record__set(rec, LOG_ROLE_TRACE, text + 3, 32);
+		log_record__set(rec, LOG_ROLE_PARENT, text + 36, 16);
+	}
 }
 
-static int duration_from_cell(struct log_record *rec, const char *cell, s64 unit_ns,
-			      struct log_error *err)
-{
-	const char *p = cell;
-	struct log_number num;
-
-	if (says_none(cell))
-		return 0;
-	if (log_number__cell(cell, &num) ? set_duration(rec, num, unit_ns) :
-					   log_record__scan_duration(rec, &p, unit_ns) && !*p)
-		return 0;
-	return log_fail(err, EINVAL,
-			"'%.60s' is not a duration; write a number and a unit, such as 12.5ms",
-			cell);
-}
-
-int log_record__from_fields(struct log_record *rec, const struct log_fields *fields,
-			    struct log_error *err)
+static int read_stamp(struct log_record *rec, const struct log_fields *fields,
+		      struct log_error *err)
 {
 	const char *time = fields->value[LOG_ROLE_TIME], *date = fields->value[LOG_ROLE_DATE];
-	const struct log_key *key = &fields->key[LOG_ROLE_TIME];
-	struct log_stamp *stamp = &rec->stamp, dated;
-	char joined[128];
+	const struct log_key *key = &fields->key[time ? LOG_ROLE_TIME : LOG_ROLE_DATE];
+	const char *zone = fields->value[LOG_ROLE_ZONE];
+	struct log_stamp *stamp = &rec->stamp;
 
 	if (!time) {
 		time = date;
 		date = NULL;
 	}
 	if (!time || !strpbrk(time, "0123456789"))
-		return LOG_PARSED_UNSTAMPED;
-	if (!log_stamp__cell(time, stamp)) {
-		if (!is_digit(*time))
-			return LOG_PARSED_UNSTAMPED;
-		return log_fail(err, EINVAL,
+		return 0;
+	if (!log_stamp__cell(time, stamp) || is_letter(*skip_blanks(stamp->end))) {
+		stamp->start = NULL;
+		return log_fail(err, EBADMSG,
 				"'%.60s' is not a time; write it as 2024-04-25T05:32:35.584Z, or describe it with --%s",
 				time, LOG_OPT_PATTERN);
 	}
-	if (date && stamp->shape == LOG_SHAPE_TIME) {
-		snprintf(joined, sizeof(joined), "%.60s %.60s", date, time);
-		if (!log_stamp__cell(joined, &dated))
-			return log_fail(err, EINVAL,
+	if (!log_stamp__is_number(stamp)) {
+		if (date && !stamp->date.month && !clock_date__scan_day(&date, &stamp->date))
+			return log_fail(err, EBADMSG,
 					"'%.60s' is not a date; write it as 2024-04-25", date);
-		*stamp = dated;
+		zone = key->is_utc ? "Z" : zone;
+		if (zone && !stamp->date.zone.is_present)
+			clock_zone__scan(&zone, &stamp->date.zone);
 	}
-	stamp->start = time;
-	stamp->end = time + strlen(time);
-	stamp->unit_given = key->unit_ns;
-	if (stamp->unit_given)
-		stamp->unit_ns = key->unit_ns;
-	rec->clock = key->clock;
-	rec->start_stamped = key->start;
+	log_stamp__set_unit(stamp, key->unit_ns);
+	stamp->rounds = true;
+	stamp->clock = key->clock;
+	rec->entry.stamped = rec->entry.stamped ?: key->stamped;
+	return 0;
+}
 
-	id_from_cell(fields->value[LOG_ROLE_PID], &rec->entry.pid);
-	id_from_cell(fields->value[LOG_ROLE_TID], &rec->entry.tid);
-	if (duration_from_cell(rec, fields->value[LOG_ROLE_DURATION],
-			       fields->key[LOG_ROLE_DURATION].unit_ns, err))
+int log_record__from_fields(struct log_record *rec, const struct log_fields *fields,
+			    struct log_error *err)
+{
+	const struct log_key *key = &fields->key[LOG_ROLE_DURATION];
+	const char *duration = fields->value[LOG_ROLE_DURATION];
+
+	if (read_stamp(rec, fields, err))
 		return err->code;
-	if (fields->value[LOG_ROLE_MESSAGE] && !fields->value[LOG_ROLE_DURATION])
+	if (!rec->stamp.start && !rec->collected)
+		return LOG_PARSED_UNSTAMPED;
+
+	for (int role = LOG_ROLE_PID; role < LOG_ROLE_NR; role++) {
+		const char *value = fields->value[role];
+
+		if (value && role != LOG_ROLE_MESSAGE)
+			log_record__set(rec, role, value, strlen(value));
+	}
+	if (rec->payload)
+		return LOG_PARSED_RECORD;
+	if (duration && !log_record__cell_duration(rec, duration, key->unit_ns))
+		return log_fail(err, EBADMSG,
+				"'%.60s' is not a duration; write a number and a unit, such as 12.5ms",
+				duration);
+	if (duration)
+		log_habits__label(rec->habits, key->name, SIZE_MAX);
+	else if (fields->value[LOG_ROLE_MESSAGE])
 		log_record__search(rec, fields->value[LOG_ROLE_MESSAGE]);
 	return LOG_PARSED_RECORD;
 }

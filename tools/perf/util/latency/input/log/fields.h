@@ -2,7 +2,8 @@
 #ifndef __PERF_LATENCY_INPUT_LOG_FIELDS_H
 #define __PERF_LATENCY_INPUT_LOG_FIELDS_H
 
-#include "format.h"
+/* From the values in a line to the durations and ids of its record. */
+
 #include "key.h"
 
 /* Match a number that can be a pid or a tid. */
@@ -15,20 +16,8 @@ void log_text__set(char *field, size_t size, const char *text, size_t len);
 void log_hex_id__set(char *field, size_t size, const char *text, size_t len);
 #define LOG_SET_ID(field, text, len)	log_hex_id__set(field, sizeof(field), text, len)
 
-/*
- * Match a duration, such as "12.5 ms" or "1m2.5s", and store it in @rec. A bare
- * number is in @unit_ns or else in the user's unit; with neither, it matches
- * but only sets @rec->lacks_unit.
- */
-bool log_record__scan_duration(struct log_record *rec, const char **p, s64 unit_ns);
-
-#define LOG_DURATION_CHARS	32
-
-/* " dur=12.345us", for the text of a span whose trace gives only its ends. Return @buf. */
-const char *log_duration__format(char *buf, s64 ns);
-
-/* Fill in the duration and the ids that @rec lacks from free text. */
-void log_record__search(struct log_record *rec, const char *text);
+/* Store an id or a name, if it is valid and @rec has none in that role yet. */
+void log_record__set(struct log_record *rec, int role, const char *text, size_t len);
 
 /* The best field of a JSON object or a CSV row in each role; @value may be NULL. */
 struct log_fields {
@@ -39,5 +28,46 @@ struct log_fields {
 /* Return an enum log_parsed or a negative errno. */
 int log_record__from_fields(struct log_record *rec, const struct log_fields *fields,
 			    struct log_error *err);
+
+/* duration.c */
+
+/* A bit of log_habits.marks: semicolons separate the columns, as where decimals have a comma. */
+#define LOG_MARKS_SEMICOLONS	1
+
+/* Note where durations are found, unless that has been noted. */
+void log_habits__label(struct log_habits *habits, const char *label, size_t len);
+
+/*
+ * Match a duration, such as "12.5 ms", "2s 250ms", "PT0.25S" or "00:00:00.250", and store
+ * it in @rec. A bare number is in @unit_ns or else in the user's unit; with neither, it
+ * matches but only sets @rec->lacks_unit.
+ */
+bool log_record__scan_duration(struct log_record *rec, const char **p, s64 unit_ns);
+/* The same for all of @cell, which may also say that there is no duration. */
+bool log_record__cell_duration(struct log_record *rec, const char *cell, s64 unit_ns);
+/* The end of the duration at @p, or NULL. Without a label, it must end in a clear unit. */
+const char *log_duration__skip(const char *p, bool has_label);
+
+#define LOG_DURATION_CHARS	32
+
+/* " dur=12.345us", for the text of a span whose trace gives only its ends. Return @buf. */
+const char *log_duration__format(char *buf, s64 ns);
+
+/* search.c */
+
+/* Fill in the duration and the ids that @rec lacks, where free text states them. */
+void log_record__search(struct log_record *rec, const char *text);
+/* Does a label such as "start_time=" stand just before @stamp in @line? */
+bool log_label__is_start(const char *line, const char *stamp);
+
+/* columns.c */
+
+/* Take the duration from the column of @line that the user named. */
+void log_record__take_column(struct log_record *rec, const char *line);
+/*
+ * If @line logs a web request and has numbers with no label, say in @buf, of
+ * LOG_MESSAGE_MAX bytes, how to take one of them for the duration.
+ */
+bool log_columns__advise(const char *line, char *buf);
 
 #endif /* __PERF_LATENCY_INPUT_LOG_FIELDS_H */

@@ -9,9 +9,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
+#include <clocks/scan.h>
 #include "fields.h"
 #include "pairs.h"
-#include "scan.h"
 
 /* The thread's id starts within this many bytes: after the names of an instance and a task. */
 #define TASK_CHARS	96
@@ -241,6 +241,12 @@ static int check_stamp(struct log_format *format, const struct columns *columns)
 		return log_fail(format->err, EINVAL,
 				"'%.*s' is a count, as from trace_clock counter, uptime or x86-tsc, and not a time; trace with trace_clock perf and give --%s=perf",
 				(int)(stamp->end - stamp->start), stamp->start, LOG_OPT_CLOCK);
+	/* Only tai shows in the stamps, which are then as large as a Unix time. */
+	if (!((struct ftrace_format *)format)->clock &&
+	    log_number__epoch_unit(stamp->number) != LOG_SECOND_NS)
+		return log_fail(format->err, EINVAL,
+				"ftrace does not say which clock it is on, and its default, local, can be seconds off the perf clock; set trace_clock to perf or mono before tracing, and name that with --%s",
+				LOG_OPT_CLOCK);
 	return 0;
 }
 
@@ -263,10 +269,8 @@ static int parse(struct log_format *format, const struct log_line *line, struct 
 		return format->err->code;
 
 	rec->stamp = columns.stamp;
-	/* Only tai is as large as a Unix time. The default, local, is only near the perf clock. */
-	rec->clock = log_number__epoch_unit(rec->stamp.number) == LOG_SECOND_NS ? LOG_CLOCK_TAI :
-										  LOG_CLOCK_PERF;
-	entry->unbounded = !ftrace->clock && rec->clock == LOG_CLOCK_PERF;
+	rec->stamp.rounds = true;
+	rec->stamp.clock = ftrace->clock ?: LOG_CLOCK_TAI;
 	entry->pid = columns.pid;
 	entry->tid = columns.tid;
 	/* The settler refuses a stamp that is too large. */
@@ -339,6 +343,6 @@ struct log_format *log_ftrace__detect(const struct log_sample *sample, struct lo
 		.name = "ftrace", .err = err,
 		.parse = parse, .finish = finish, .close = close_ftrace,
 	};
-	ftrace->clock = sample->clock;
+	ftrace->clock = sample->habits->clock;
 	return &ftrace->format;
 }

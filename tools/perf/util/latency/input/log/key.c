@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names that logs give to their times, durations and ids. */
 #include <stdlib.h>
+#include <strings.h>
 #include <linux/kernel.h>
+#include <clocks/scan.h>
 #include "key.h"
 #include "number.h"
-#include "scan.h"
 
 #define NAME_CHARS	32
-#define RANK_WANTED	10
+#define RANK_UNIT	10
+/* It outranks even the fields of an outer object. */
+#define RANK_WANTED	1000
 
 #define STAMP(r, ...)	{ .role = LOG_ROLE_TIME, .rank = r, __VA_ARGS__ }
-#define LENGTH(r, unit)	{ .role = LOG_ROLE_DURATION, .rank = r, .unit_ns = unit }
+#define START(r)	STAMP(r, .stamped = LOG_STAMPED_START)
+#define LENGTH(r, ...)	{ .role = LOG_ROLE_DURATION, .rank = r, __VA_ARGS__ }
+#define NGINX(r)	LENGTH(r, .unit_ns = LOG_SECOND_NS, .stamped = LOG_STAMPED_END)
 #define OTHER(what, r)	{ .role = LOG_ROLE_##what, .rank = r }
 
 struct known_name {
@@ -18,23 +23,26 @@ struct known_name {
 	struct log_key key;
 };
 
-/* Sorted by name. */
+/* Sorted by name. "thread_id" is not here: it is a runtime's own number. */
 static const struct known_name names[] = {
 	{ "asctime",		STAMP(5) },
 	{ "boottime",		STAMP(2, .clock = LOG_CLOCK_BOOTTIME) },
+	{ "comm",		OTHER(PROGRAM, 1) },
 	{ "created",		STAMP(3) },
 	{ "createdat",		STAMP(1) },
 	{ "date",		OTHER(DATE, 1) },
 	{ "datetime",		STAMP(5) },
-	{ "dur",		LENGTH(3, 0) },
-	{ "duration",		LENGTH(4, 0) },
-	{ "elapsed",		LENGTH(3, 0) },
-	{ "elapsedtime",	LENGTH(3, 0) },
+	{ "dur",		LENGTH(3) },
+	{ "duration",		LENGTH(4) },
+	{ "elapsed",		LENGTH(3) },
+	{ "elapsedtime",	LENGTH(3) },
 	{ "end",		STAMP(2) },
 	{ "endtime",		STAMP(4) },
 	{ "epoch",		STAMP(4) },
+	{ "eventduration",	LENGTH(4, .unit_ns = 1) },
 	{ "eventtime",		STAMP(5) },
-	{ "latency",		LENGTH(3, 0) },
+	{ "executiontime",	LENGTH(2) },
+	{ "latency",		LENGTH(3) },
 	{ "log",		OTHER(MESSAGE, 1) },
 	{ "logtime",		STAMP(5) },
 	{ "lwp",		OTHER(TID, 2) },
@@ -46,29 +54,49 @@ static const struct known_name names[] = {
 	{ "monotonictimestamp",	STAMP(2, .clock = LOG_CLOCK_MONO, .unit_ns = NSEC_PER_USEC) },
 	{ "msec",		STAMP(7) },
 	{ "msg",		OTHER(MESSAGE, 2) },
+	{ "otelspanid",		OTHER(SPAN, 1) },
+	{ "oteltraceid",	OTHER(TRACE, 1) },
+	{ "parentid",		OTHER(PARENT, 1) },
+	{ "parentspanid",	OTHER(PARENT, 2) },
 	{ "pid",		OTHER(PID, 2) },
 	{ "process",		OTHER(PID, 1) },
 	{ "processid",		OTHER(PID, 2) },
+	{ "processingtime",	LENGTH(2) },
+	{ "processpid",		OTHER(PID, 2) },
+	{ "processthreadname",	OTHER(THREAD, 2) },
+	{ "querytime",		LENGTH(2) },
 	{ "realtime",		STAMP(5) },
 	{ "realtimetimestamp",	STAMP(7) },
-	{ "requestduration",	LENGTH(4, 0) },
-	{ "requesttime",	LENGTH(4, LOG_SECOND_NS) },
-	{ "responsetime",	LENGTH(3, 0) },
-	{ "rt",			LENGTH(2, LOG_SECOND_NS) },
+	{ "requestduration",	LENGTH(4) },
+	{ "requesttime",	NGINX(4) },
+	{ "responsetime",	LENGTH(3) },
+	{ "rt",			NGINX(2) },
 	{ "sourcerealtimetimestamp", STAMP(8) },
-	{ "start",		STAMP(2, .start = true) },
-	{ "starttime",		STAMP(3, .start = true) },
+	{ "spanid",		OTHER(SPAN, 1) },
+	{ "start",		START(2) },
+	{ "startedat",		START(3) },
+	{ "starttime",		START(3) },
+	{ "startutc",		START(7) },
+	{ "syslogidentifier",	OTHER(PROGRAM, 2) },
 	{ "t",			STAMP(3) },
 	{ "tai",		STAMP(2, .clock = LOG_CLOCK_TAI) },
+	{ "thread",		OTHER(THREAD, 1) },
+	{ "threadname",		OTHER(THREAD, 2) },
 	{ "tid",		OTHER(TID, 2) },
 	{ "time",		STAMP(5) },
 	{ "timeiso8601",	STAMP(4) },
 	{ "timelocal",		STAMP(4) },
 	{ "timestamp",		STAMP(6) },
-	{ "timetaken",		LENGTH(3, 0) },
-	{ "took",		LENGTH(3, 0) },
+	{ "timetaken",		LENGTH(3) },
+	{ "timezone",		OTHER(ZONE, 1) },
+	{ "took",		LENGTH(3) },
+	{ "totaltime",		LENGTH(3) },
+	{ "traceid",		OTHER(TRACE, 1) },
+	{ "traceparent",	OTHER(TRACEPARENT, 1) },
 	{ "ts",			STAMP(6) },
+	{ "tz",			OTHER(ZONE, 1) },
 	{ "unixtime",		STAMP(4) },
+	{ "utcoffset",		OTHER(ZONE, 1) },
 	{ "when",		STAMP(3) },
 };
 
@@ -114,13 +142,10 @@ static bool look_up_with_unit(char *name, size_t len, struct log_key *key)
 	return false;
 }
 
-bool log_key__classify(const char *name, size_t len, enum log_clock wanted, struct log_key *key)
+static size_t simplify(const char *name, size_t len, char *plain)
 {
-	char plain[NAME_CHARS];
 	size_t n = 0;
 
-	if (len >= NAME_CHARS)
-		return false;
 	for (size_t i = 0; i < len; i++) {
 		/* 0xb5 is the micro sign, or its last byte. */
 		if (is_alnum(name[i]))
@@ -129,11 +154,50 @@ bool log_key__classify(const char *name, size_t len, enum log_clock wanted, stru
 			plain[n++] = 'u';
 	}
 	plain[n] = '\0';
-	if (!n || (!look_up(plain, key) && !look_up_with_unit(plain, n, key)))
+	return n;
+}
+
+/* "Time (UTC)" */
+static bool look_up_in_utc(char *name, size_t len, struct log_key *key)
+{
+	if (len <= 3 || strcmp(name + len - 3, "utc"))
 		return false;
-	if (wanted && key->clock == wanted)
+	name[len - 3] = '\0';
+	if (!look_up(name, key))
+		return false;
+	key->is_utc = true;
+	return key->role <= LOG_ROLE_DATE;
+}
+
+static bool is_called(const char *name, size_t len, const char *wanted)
+{
+	return wanted && !strncasecmp(name, wanted, len) && !wanted[len];
+}
+
+bool log_key__classify(const char *name, size_t len, const struct log_habits *habits,
+		       const struct log_known *known, struct log_key *key)
+{
+	char plain[NAME_CHARS];
+	size_t n = len < NAME_CHARS ? simplify(name, len, plain) : 0;
+	bool found = n && (look_up(plain, key) || look_up_with_unit(plain, n, key) ||
+			   look_up_in_utc(plain, n, key));
+	bool is_duration = found && key->role == LOG_ROLE_DURATION;
+	bool is_formats = known &&
+			  (known->field ? is_called(name, len, known->field) : is_duration);
+
+	if (habits->field ? is_called(name, len, habits->field) : is_formats && known->field) {
+		*key = (struct log_key){
+			.role = LOG_ROLE_DURATION, .rank = RANK_WANTED,
+			.unit_ns = is_duration ? key->unit_ns : 0,
+		};
+	} else if (!found || (is_duration && habits->field)) {
+		return false;
+	}
+	if (habits->clock && key->clock == habits->clock)
 		key->rank = RANK_WANTED;
 	if (key->role == LOG_ROLE_DURATION && key->unit_ns)
-		key->rank += RANK_WANTED;
+		key->rank += RANK_UNIT;
+	else if (is_formats)
+		key->unit_ns = known->field || !habits->unit_ns ? known->unit_ns : 0;
 	return true;
 }

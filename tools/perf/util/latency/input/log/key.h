@@ -2,34 +2,50 @@
 #ifndef __PERF_LATENCY_INPUT_LOG_KEY_H
 #define __PERF_LATENCY_INPUT_LOG_KEY_H
 
-#include "log.h"
+#include "format.h"
 
 enum log_role {
 	LOG_ROLE_TIME,
 	LOG_ROLE_DATE,
+	LOG_ROLE_ZONE,
 	LOG_ROLE_DURATION,
 	LOG_ROLE_PID,
 	LOG_ROLE_TID,
 	LOG_ROLE_MESSAGE,
+	LOG_ROLE_THREAD,
+	LOG_ROLE_PROGRAM,
+	LOG_ROLE_TRACE,
+	LOG_ROLE_SPAN,
+	LOG_ROLE_PARENT,
+	LOG_ROLE_TRACEPARENT,
 	LOG_ROLE_NR,
 };
 
-/*
- * What the name of a field says about its value. Of two fields in one role the
- * one of higher @rank is used; no known name has rank 0. @unit_ns may be 0.
+/**
+ * struct log_key - what the name of a field says about its value
+ * @role: what the value is
+ * @rank: of two fields in one role, the higher is used. No known name has rank 0.
+ * @unit_ns: the unit of a time or a duration, or 0
+ * @clock: the clock of a time
+ * @stamped: which end of its span a line with this field is stamped at
+ * @is_utc: a date with no zone is in UTC
+ * @name: the name, if the caller stores it
  */
 struct log_key {
 	enum log_role role;
 	int rank;
 	s64 unit_ns;
 	enum log_clock clock;
-	bool start;
+	enum log_stamped stamped;
+	bool is_utc;
+	const char *name;
 };
 
 /*
- * Classify a JSON member, a CSV column or the key of a key=value pair. Case and
- * punctuation do not count. A time on the @wanted clock outranks the others.
+ * Classify a JSON member, a CSV column or a label in text. Case and punctuation do not
+ * count. The user's choices in @habits outrank the format @known, which may be NULL.
  */
-bool log_key__classify(const char *name, size_t len, enum log_clock wanted, struct log_key *key);
+bool log_key__classify(const char *name, size_t len, const struct log_habits *habits,
+		       const struct log_known *known, struct log_key *key);
 
 #endif /* __PERF_LATENCY_INPUT_LOG_KEY_H */

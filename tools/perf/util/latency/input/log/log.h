@@ -33,6 +33,12 @@
 #define LOG_OPT_PATTERN		"events-pattern"
 #define LOG_OPT_UNIT		"events-unit"
 #define LOG_OPT_STAMPED		"events-stamped"
+#define LOG_OPT_DURATION	"events-duration"
+#define LOG_OPT_DECIMAL		"events-decimal"
+#define LOG_OPT_TRACE		"trace"
+
+struct clock_zone;
+struct log_entry;
 
 enum log_clock {
 	LOG_CLOCK_AUTO,
@@ -47,29 +53,43 @@ enum log_clock {
 
 /* Which end of its duration a line's stamp marks. */
 enum log_stamped {
+	/* Nothing says which. Programs log work when it is done, so it is taken for the end. */
 	LOG_STAMPED_AUTO,
 	LOG_STAMPED_END,
 	LOG_STAMPED_START,
+	/* Some programs with this format stamp the start, and others the end. */
+	LOG_STAMPED_EITHER,
 };
 
 /**
- * struct log_options - the user's overrides; all zeroes detects everything
+ * struct log_options - the user's overrides; all zeroes detects everything.
+ *	The strings must outlive the reader.
  * @clock: the clock of the stamps
  * @zone: "UTC", an offset or an IANA name, for stamps that carry no offset.
  *	A name is looked up by setting TZ for a moment, so no other thread may
  *	use the environment or local time during a call to the reader.
- * @pattern: the layout of a line, for a format that is not detected
+ * @format: a name from known.c, or the log format of nginx, Apache or gunicorn
+ * @pattern: the layout of a line, for any other format
+ * @duration: the name of the field that holds the duration, or the number of its column
  * @duration_unit: the unit, such as "ms", of durations that name none
+ * @decimal: the decimal mark of durations, "." or ","
  * @stamped: which end of a duration the stamps mark
+ * @trace: return only the entries with this trace id
+ * @is_one_of_several: it is no error if the log is empty or misses the recording
  * @keep_order: return entries in file order. Set it when the log's clock was
  *	stepped back during the recording: only that order is then true.
  */
 struct log_options {
 	enum log_clock clock;
 	const char *zone;
+	const char *format;
 	const char *pattern;
+	const char *duration;
 	const char *duration_unit;
+	const char *decimal;
 	enum log_stamped stamped;
+	const char *trace;
+	bool is_one_of_several;
 	bool keep_order;
 };
 
@@ -83,15 +103,17 @@ struct log_span {
  * struct log_context - what is known of the recording
  * @span: its lowest and highest time on each clock. A log on a clock whose
  *	span is not known is not checked for overlap.
- * @utc_offset: store the recording's offset, in seconds east of UTC, at an
- *	instant and return 0, or return nonzero if it is unknown. It is asked
- *	about instants outside the recording too. May be NULL.
- * @data: passed to @utc_offset
+ * @zone: its time zone, or NULL
+ * @ran: was @entry's thread on a CPU at some time between two readings of its
+ *	clock? With only a pid, any thread of that process counts, and with no ids any
+ *	thread at all. Return 1, 0, or -1 if that is not known. May be NULL.
+ * @ran_data: passed to @ran
  */
 struct log_context {
 	struct log_span span[LOG_CLOCK_NR];
-	int (*utc_offset)(void *data, s64 realtime_ns, s32 *offset_s);
-	void *data;
+	const struct clock_zone *zone;
+	int (*ran)(void *data, const struct log_entry *entry, s64 first_ns, s64 last_ns);
+	void *ran_data;
 };
 
 /**
@@ -104,6 +126,7 @@ struct log_context {
  * @unbounded: the stamp is off by an unknown amount
  * @either_end: it is not known which end of the span the stamp marks, so the
  *	span may be off by its whole length
+ * @stamped: which end that is, as far as the line and its format say
  * @has_duration: the line gives a duration
  * @duration_ns: that duration, or 0
  * @duration_resolution_ns: the worth of its last digit, which errs either way
@@ -137,6 +160,7 @@ struct log_entry {
 	bool truncates;
 	bool unbounded;
 	bool either_end;
+	enum log_stamped stamped;
 	bool has_duration;
 	s64 duration_ns;
 	s64 duration_resolution_ns;

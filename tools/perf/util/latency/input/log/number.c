@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decimal numbers and units of time, in integer arithmetic. */
 #include <linux/kernel.h>
+#include <clocks/scan.h>
 #include "number.h"
-#include "scan.h"
 
 #define NUMBER_CHARS	40
 #define DIGITS_FULL	1000000000000000000ULL
@@ -139,7 +139,8 @@ s64 log_unit__scan(const char **p)
 			continue;
 		if (s - *p > 2)
 			eat_word(&s, "s");
-		if (!is_alnum(*s)) {
+		/* A digit starts the next part, as in "2s250ms". */
+		if (!is_letter(*s)) {
 			*p = s;
 			return units[i].ns;
 		}

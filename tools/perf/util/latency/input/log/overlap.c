@@ -2,7 +2,7 @@
 /* Say why a log and a recording have no time in common. */
 #include <errno.h>
 #include <stdlib.h>
-#include "calendar.h"
+#include <clocks/text.h>
 #include "overlap.h"
 
 #define QUARTER_HOUR_S	900
@@ -48,23 +48,21 @@ static bool likely_offset(const struct log_settler *s, const struct log_span *lo
 
 static void append_span(char *buf, const struct log_span *span, enum log_clock clock)
 {
-	char start[LOG_TIME_CHARS], end[LOG_TIME_CHARS];
+	char start[CLOCK_TEXT_MAX], end[CLOCK_TEXT_MAX];
+	const struct clock_zone utc = { };
 
-	if (clock == LOG_CLOCK_REALTIME || clock == LOG_CLOCK_TAI)
-		log_append(buf, "%s to %s %s", log_calendar__format(start, span->start_ns),
-			   log_calendar__format(end, span->end_ns),
-			   clock == LOG_CLOCK_TAI ? "TAI" : "UTC");
-	else
-		log_append(buf, "%lld.%03lld to %lld.%03lld s on %s",
-			   (long long)(span->start_ns / LOG_SECOND_NS),
-			   llabs(span->start_ns % LOG_SECOND_NS / NSEC_PER_MSEC),
-			   (long long)(span->end_ns / LOG_SECOND_NS),
-			   llabs(span->end_ns % LOG_SECOND_NS / NSEC_PER_MSEC),
-			   log_clock__name(clock));
+	if (clock == LOG_CLOCK_REALTIME || clock == LOG_CLOCK_TAI) {
+		*clock_text__date(start, &utc, span->start_ns, 3) = '\0';
+		*clock_text__date(end, &utc, span->end_ns, 3) = '\0';
+		log_append(buf, "%s to %s %s", start, end, clock == LOG_CLOCK_TAI ? "TAI" : "UTC");
+	} else {
+		*clock_text__seconds(start, span->start_ns, 3) = '\0';
+		*clock_text__seconds(end, span->end_ns, 3) = '\0';
+		log_append(buf, "%s to %s s on %s", start, end, log_clock__name(clock));
+	}
 }
 
-int log_overlap__check(const struct log_settler *s, const struct log_span *span,
-		       const char *advice)
+int log_overlap__check(const struct log_settler *s, const struct log_span *span)
 {
 	const struct log_span *recorded = &s->context->span[s->clock];
 	char text[LOG_MESSAGE_MAX] = "", zone[LOG_ZONE_CHARS];
@@ -77,9 +75,7 @@ int log_overlap__check(const struct log_settler *s, const struct log_span *span,
 	log_append(text, ") does not overlap the recording (");
 	append_span(text, recorded, s->clock);
 	log_append(text, "); ");
-	if (advice) {
-		log_append(text, "%s", advice);
-	} else if (s->guessed_zone && likely_offset(s, span, &offset_s)) {
+	if (s->guessed_zone && likely_offset(s, span, &offset_s)) {
 		log_append(text, "it was read at UTC%s, ", log_zone__format(zone, s->offset_s));
 		log_append(text, "but would fit with --%s=%s", LOG_OPT_ZONE,
 			   log_zone__format(zone, offset_s));

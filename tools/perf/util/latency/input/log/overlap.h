@@ -4,11 +4,7 @@
 
 #include "settle.h"
 
-/*
- * Return 0 if the log's @span meets the recording, else -ERANGE with both spans
- * and @advice or, if that is NULL, the likeliest cause.
- */
-int log_overlap__check(const struct log_settler *s, const struct log_span *span,
-		       const char *advice);
+/* Return 0 if the log's @span meets the recording, else -ERANGE with both spans and a cause. */
+int log_overlap__check(const struct log_settler *s, const struct log_span *span);
 
 #endif /* __PERF_LATENCY_INPUT_LOG_OVERLAP_H */

@@ -1,257 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The user's own layout of a line. */
+/* Translate --events-pattern into a pattern for PCRE2. */
 #include <errno.h>
-#include <stdlib.h>
 #include <linux/kernel.h>
-#include "fields.h"
-#include "scan.h"
+#include <clocks/scan.h>
+#include "layout.h"
+#include "pattern.h"
 
-#define STEPS_MAX	128
-
-/* The letters of strptime() stand for themselves; these are the other steps. */
-enum {
-	STEP_LITERAL = 1,
-	STEP_TIME,
-	STEP_DURATION,
-	STEP_PID,
-	STEP_TID,
-	STEP_BLANKS = ' ',
-	STEP_SKIP = '*',
-};
-
-struct step {
-	char kind;
-	char literal;
-	s64 unit_ns;
-};
-
-struct pattern_format {
-	struct log_format format;
-	size_t nr;
-	struct step steps[STEPS_MAX];
-};
-
-/* The fields of a stamp that is matched piece by piece. */
-struct pieces {
-	int hour, minute, second;
-	bool whole;
-};
-
-static bool match_time(const struct step *step, const char **p, struct log_stamp *stamp)
+void log_regex__add(struct log_regex *regex, const char *text)
 {
-	if ((step->unit_ns || !log_stamp__scan(*p, stamp)) && !log_stamp__scan_number(*p, stamp))
-		return false;
-	stamp->unit_given = step->unit_ns;
-	if (stamp->unit_given)
-		stamp->unit_ns = step->unit_ns;
-	*p = stamp->end;
-	return true;
+	size_t len = strlen(text);
+
+	regex->is_full |= regex->len + len >= sizeof(regex->text);
+	if (!regex->is_full)
+		regex->len = stpcpy(regex->text + regex->len, text) - regex->text;
 }
 
-static bool match_duration(const struct step *step, const char **p, struct log_record *rec)
+void log_regex__add_literal(struct log_regex *regex, char c)
 {
-	struct log_entry *entry = &rec->entry;
-	struct log_number num;
+	char escaped[] = { '\\', c, '\0' };
 
-	if (!step->unit_ns)
-		return log_record__scan_duration(rec, p, 0);
-	entry->has_duration = log_number__scan(p, &num) &&
-			      log_number__to_ns(num, step->unit_ns, &entry->duration_ns,
-						&entry->duration_resolution_ns);
-	return entry->has_duration;
+	log_regex__add(regex, escaped + (is_alnum(c) || c & 0x80));
 }
 
-static bool match_step(const struct step *step, const char **p, struct log_record *rec,
-		       struct pieces *pieces)
+bool log_regex__add_time_part(struct log_regex *regex, char letter)
 {
-	struct log_stamp *stamp = &rec->stamp;
-
-	switch (step->kind) {
-	case STEP_BLANKS:
-		return eat_blanks(p);
-	case STEP_TIME:
-		pieces->whole = true;
-		return match_time(step, p, stamp);
-	case STEP_DURATION:
-		return match_duration(step, p, rec);
-	case STEP_PID:
-		return log_id__scan(p, &rec->entry.pid);
-	case STEP_TID:
-		return log_id__scan(p, &rec->entry.tid);
-	case 'Y':
-		return eat_digits(p, 4, 4, &stamp->year) && stamp->year;
-	case 'y':
-		if (!eat_digits(p, 2, 2, &stamp->year))
-			return false;
-		stamp->year += 2000;
-		return true;
-	case 'm':
-		return eat_digits(p, 1, 2, &stamp->month) && stamp->month;
-	case 'b':
-		return log_stamp__scan_month(p, &stamp->month);
-	case 'd':
-		return eat_digits(p, 1, 2, &stamp->day);
-	case 'H':
-		return eat_digits(p, 1, 2, &pieces->hour) && pieces->hour < 24;
-	case 'M':
-		return eat_digits(p, 2, 2, &pieces->minute) && pieces->minute < 60;
-	case 'S':
-		return eat_digits(p, 2, 2, &pieces->second) && pieces->second <= 60;
-	case 'f':
-		stamp->of_day_ns = 0;
-		return log_stamp__scan_fraction(p, stamp);
-	case 'z':
-		return log_stamp__scan_zone(p, stamp);
-	default:
-		return eat(p, step->literal);
-	}
-}
-
-/* A skip never stops inside a number or a run of blanks, which keeps matching linear. */
-static const char *next_stop(const char *p)
-{
-	if (is_blank(*p))
-		return skip_blanks(p);
-	return p + (is_digit(*p) ? strspn(p, "0123456789") : 1);
-}
-
-/* As a shell matches '*': on a mismatch, only the latest skip takes more. */
-static bool match(const struct pattern_format *pattern, const char *p, struct log_record *rec,
-		  struct pieces *pieces)
-{
-	const char *skipped_to = NULL;
-	size_t after_skip = 0;
-
-	for (size_t i = 0; i < pattern->nr;) {
-		const struct step *step = &pattern->steps[i++];
-
-		if (step->kind == STEP_SKIP) {
-			after_skip = i;
-			skipped_to = p;
-		} else if (!match_step(step, &p, rec, pieces)) {
-			if (!skipped_to || !*skipped_to)
-				return false;
-			skipped_to = next_stop(skipped_to);
-			p = skipped_to;
-			i = after_skip;
-		}
-	}
-	return true;
-}
-
-static int parse(struct log_format *format, const struct log_line *line, struct log_record *rec)
-{
-	struct log_stamp *stamp = &rec->stamp;
-	struct pieces pieces = { 0 };
-
-	*stamp = (struct log_stamp){
-		.start = line->text, .end = line->text + line->len, .resolution_ns = LOG_SECOND_NS,
+	static const char * const parts[] = {
+		['Y'] = "(?<Y>\\d{4})", ['y'] = "(?<Y>\\d\\d)", ['m'] = "(?<m>\\d{1,2}+)",
+		['b'] = "(?<m>[A-Za-z]{3,9}+)", ['d'] = "(?<d>\\d{1,2}+)",
+		['H'] = "(?<H>\\d{1,2}+)", ['M'] = "(?<M>\\d\\d)", ['S'] = "(?<S>\\d\\d)",
+		['f'] = "(?<f>\\d++)",
+		['z'] = " ?(?<z>[A-Z]++(?:[+-][\\d:]++)?|[+-]\\d\\d(?::?\\d\\d)?+)",
 	};
-	if (!match((struct pattern_format *)format, line->text, rec, &pieces))
-		return LOG_PARSED_CONTINUATION;
-	if (!pieces.whole) {
-		stamp->shape = stamp->month ? LOG_SHAPE_ISO : LOG_SHAPE_TIME;
-		stamp->of_day_ns += pieces.hour * LOG_HOUR_NS + pieces.minute * LOG_MINUTE_NS +
-				    min(pieces.second, 59) * LOG_SECOND_NS;
+
+	if ((u8)letter >= ARRAY_SIZE(parts) || !parts[(u8)letter])
+		return false;
+	log_regex__add(regex, parts[(u8)letter]);
+	return true;
+}
+
+bool log_regex__has_one_time(const struct log_regex *regex)
+{
+	const char *text = regex->text;
+	bool month = strstr(text, "(?<m>");
+
+	if (strstr(text, "(?<time>"))
+		return !month && !strstr(text, "(?<H>");
+	return strstr(text, "(?<H>") && strstr(text, "(?<M>") && strstr(text, "(?<S>") &&
+	       month == !!strstr(text, "(?<d>") && (month || !strstr(text, "(?<Y>"));
+}
+
+struct log_layout *log_regex__compile(const struct log_regex *regex, struct log_known *known,
+				      struct log_error *err)
+{
+	if (regex->is_full) {
+		log_fail(err, E2BIG, "%s is too long; make it simpler", known->about);
+		return NULL;
 	}
-	return LOG_PARSED_RECORD;
+	known->pattern = regex->text;
+	return log_layout__new(known, err);
+}
+
+/* A time or a duration: with a unit it is a number, and without one the @callout finds its end. */
+static bool add_quantity(struct log_regex *regex, const char **p, const char *group,
+			 const char *callout, s64 *unit_ns)
+{
+	log_regex__add(regex, group);
+	if (eat(p, ':')) {
+		*unit_ns = log_unit__scan(p);
+		log_regex__add(regex, "\\d++(?:[.,]\\d++)?+)");
+		return *unit_ns && eat(p, '}');
+	}
+	log_regex__add(regex, "\\S.{0,70}?)");
+	log_regex__add(regex, callout);
+	return eat(p, '}');
 }
 
 /* What follows a '%'. */
-static bool compile_field(const char **p, struct step *step)
+static bool add_field(struct log_regex *regex, const char **p, struct log_known *known)
 {
-	static const char * const names[] = {
-		[STEP_TIME] = "{time", [STEP_DURATION] = "{duration",
-		[STEP_PID] = "{pid", [STEP_TID] = "{tid",
+	static const char * const fields[][2] = {
+		{ "%", "%" }, { "*", ".*?(?!(?<=\\d)\\d)" }, { "{pid}", "(?<pid>\\d++)" },
+		{ "{tid}", "(?<tid>\\d++)" }, { "{thread}", "(?<thread>[^]\\s]++)" },
 	};
 
-	if (eat(p, '%'))
-		return true;
-	step->kind = **p;
-	if (eat_one_of(p, "YymbdHMSfz*"))
-		return true;
-	for (int kind = STEP_TIME; kind <= STEP_TID; kind++) {
-		if (!eat_word(p, names[kind]))
-			continue;
-		step->kind = kind;
-		if (kind <= STEP_DURATION && eat(p, ':')) {
-			step->unit_ns = log_unit__scan(p);
-			if (!step->unit_ns)
-				return false;
-		}
-		return eat(p, '}');
-	}
-	return false;
-}
-
-static bool has_step(const struct pattern_format *pattern, char kind)
-{
-	for (size_t i = 0; i < pattern->nr; i++) {
-		if (pattern->steps[i].kind == kind)
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (eat_word(p, fields[i][0])) {
+			log_regex__add(regex, fields[i][1]);
 			return true;
-	}
-	return false;
-}
-
-static bool has_one_time(const struct pattern_format *pattern)
-{
-	bool month = has_step(pattern, 'm') || has_step(pattern, 'b');
-	bool year = has_step(pattern, 'Y') || has_step(pattern, 'y');
-
-	if (has_step(pattern, STEP_TIME)) {
-		for (const char *piece = "YymbdHMSfz"; *piece; piece++) {
-			if (has_step(pattern, *piece))
-				return false;
 		}
-		return true;
 	}
-	return has_step(pattern, 'H') && has_step(pattern, 'M') && has_step(pattern, 'S') &&
-	       month == has_step(pattern, 'd') && (month || !year);
+	if (eat_word(p, "{time"))
+		return add_quantity(regex, p, "(?<time>", "(?C1)", &known->time_unit_ns);
+	if (eat_word(p, "{duration"))
+		return add_quantity(regex, p, "(?<duration>", "(?C2)", &known->unit_ns);
+	return log_regex__add_time_part(regex, *(*p)++);
 }
 
-static int compile(struct pattern_format *pattern, const char *source, struct log_error *err)
+struct log_layout *log_layout__from_pattern(const char *pattern, struct log_error *err)
 {
-	for (const char *p = source; *p;) {
-		struct step step = { .kind = STEP_LITERAL, .literal = *p };
+	struct log_known known = { .about = "your pattern" };
+	struct log_regex regex = { };
+
+	for (const char *p = skip_blanks(pattern); *p;) {
 		const char *start = p;
 
-		if (eat_blanks(&p))
-			step.kind = STEP_BLANKS;
-		else if (*p++ == '%' && !compile_field(&p, &step))
-			return log_fail(err, EINVAL,
-					"the pattern has an unknown field at '%.20s'; use %%{time}, %%{duration:ms}, %%{pid}, %%{tid}, %%* or one of %%Y %%y %%m %%b %%d %%H %%M %%S %%f %%z",
-					start);
-		if (pattern->nr == STEPS_MAX)
-			return log_fail(err, E2BIG,
-					"the pattern has more than %d parts; skip text with %%*",
-					STEPS_MAX);
-		pattern->steps[pattern->nr++] = step;
+		if (eat_blanks(&p)) {
+			log_regex__add(&regex, "[ \\t]++");
+		} else if (!eat(&p, '%')) {
+			log_regex__add_literal(&regex, *p++);
+		} else if (!add_field(&regex, &p, &known)) {
+			log_fail(err, EINVAL,
+				 "the pattern has an unknown field at '%.20s'; use %%{time}, %%{duration:ms}, %%{pid}, %%{tid}, %%{thread}, %%* or one of %%Y %%y %%m %%b %%d %%H %%M %%S %%f %%z",
+				 start);
+			return NULL;
+		}
 	}
-	if (has_one_time(pattern))
-		return 0;
-	return log_fail(err, EINVAL,
-			"the pattern does not give one whole time; use either %%{time}, or %%H, %%M and %%S with or without a month and a day");
-}
-
-static void close_pattern(struct log_format *format)
-{
-	free(format);
-}
-
-struct log_format *log_pattern__compile(const char *source, struct log_error *err)
-{
-	struct pattern_format *pattern = calloc(1, sizeof(*pattern));
-
-	if (!pattern) {
-		log_fail_memory(err);
-		return NULL;
-	}
-	if (compile(pattern, source, err)) {
-		free(pattern);
-		return NULL;
-	}
-	pattern->format = (struct log_format){
-		.name = "your pattern", .err = err, .parse = parse, .close = close_pattern,
-	};
-	return &pattern->format;
+	if (regex.is_full || log_regex__has_one_time(&regex))
+		return log_regex__compile(&regex, &known, err);
+	log_fail(err, EINVAL,
+		 "the pattern does not give one whole time; use either %%{time}, or %%H, %%M and %%S with or without a month and a day");
+	return NULL;
 }

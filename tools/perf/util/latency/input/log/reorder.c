@@ -80,7 +80,8 @@ bool log_window__add(struct log_window *win, const struct log_entry *entry)
 	held->entry.text_len = 0;
 	held->entry.message = min(entry->message, room);
 	held->entry.name_len = name_len;
-	memcpy(held->bytes, entry->name ?: "", name_len);
+	if (name_len)
+		memcpy(held->bytes, entry->name, name_len);
 	held->bytes[name_len] = '\0';
 	held->room = room;
 	append(held, entry->text, entry->text_len);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include "calendar.h"
 #include "settle.h"
 
 /* Lines may be this far out of order without meaning a new pass through an hour. */
@@ -15,12 +14,57 @@
 #define NEW_YEAR_NS	(31 * LOG_DAY_NS)
 /* The longest run of years without a 29 February. */
 #define LEAP_GAP	8
+/* Zones differ by quarters of an hour, and by at most this. */
+#define QUARTER_NS	(15 * LOG_MINUTE_NS)
+#define ZONES_APART_NS	(14 * LOG_HOUR_NS)
 
-static int refuse(struct log_settler *s, const struct log_stamp *stamp, const char *why)
+static int fail(struct log_settler *s, int code, const struct log_stamp *stamp, const char *why)
 {
 	int len = min_t(s64, (stamp->end - stamp->start), 60);
 
-	return log_fail(s->err, EINVAL, "'%.*s' %s", len, stamp->start, why);
+	return log_fail(s->err, code, "'%.*s' %s", len, stamp->start, why);
+}
+
+/* The log cannot be read without more from the user. */
+static int refuse(struct log_settler *s, const struct log_stamp *stamp, const char *why)
+{
+	return fail(s, EINVAL, stamp, why);
+}
+
+/* Only this line is bad. */
+static int drop(struct log_settler *s, const struct log_stamp *stamp)
+{
+	return fail(s, EBADMSG, stamp, "is not a time from 1900 to 2115; correct or remove it");
+}
+
+const char *log_zone__format(char *buf, s32 offset_s)
+{
+	snprintf(buf, LOG_ZONE_CHARS, "%c%02d:%02d", offset_s < 0 ? '-' : '+',
+		 abs(offset_s) / 3600, abs(offset_s) / 60 % 60);
+	return buf;
+}
+
+/* The zone of stamps that carry none, with its rules for the time round @ns. */
+static const struct clock_zone *assumed_zone(const struct log_settler *s, s64 ns)
+{
+	static const struct clock_zone unknown;
+
+	if (!s->zone_name)
+		return s->context->zone ?: &unknown;
+	clock_zone__learn(s->user_zone, ns);
+	return s->user_zone;
+}
+
+static bool midnight(struct log_settler *s, int year, int month, int day, s64 *ns)
+{
+	int date = (year * 100 + month) * 100 + day;
+
+	if (date != s->cached_date &&
+	    !clock_date__midnight(year, month, day, &s->cached_midnight_ns))
+		return false;
+	s->cached_date = date;
+	*ns = s->cached_midnight_ns;
+	return true;
 }
 
 static s64 distance(const struct log_span *span, s64 ns)
@@ -38,15 +82,15 @@ static const struct log_span *recorded(const struct log_settler *s)
 /* The recording's span as the log's writer would have stamped it. */
 static int local_span(struct log_settler *s, const struct log_stamp *stamp, struct log_span *span)
 {
-	s32 start_s = stamp->offset_s, end_s = stamp->offset_s;
+	s32 start_s = stamp->date.zone.offset_s[0], end_s = start_s;
 
 	*span = *recorded(s);
 	if (!span->known)
 		return refuse(s, stamp,
 			      "leaves the date open, and the recording has no wall-clock time to settle it; record with clocks, or log ISO 8601 dates");
-	if (!stamp->has_offset) {
-		log_zone__offset(&s->zone, span->start_ns, &start_s);
-		log_zone__offset(&s->zone, span->end_ns, &end_s);
+	if (stamp->date.zone.nr != 1) {
+		start_s = clock_zone__offset_s(assumed_zone(s, span->start_ns), span->start_ns);
+		end_s = clock_zone__offset_s(assumed_zone(s, span->end_ns), span->end_ns);
 	}
 	span->start_ns += min(start_s, end_s) * LOG_SECOND_NS;
 	span->end_ns += max(start_s, end_s) * LOG_SECOND_NS;
@@ -61,27 +105,27 @@ static s64 floor_to(s64 ns, s64 step_ns)
 /* A log starts on the last day that is not after the recording, and then runs on. */
 static int settle_day(struct log_settler *s, const struct log_stamp *stamp, s64 *local_ns)
 {
+	s64 of_day_ns = stamp->date.of_day_ns, latest_ns, other_ns;
 	struct log_span span;
 
 	s->guessed_date = true;
-	if (s->has_previous) {
-		s64 latest_ns = s->previous_local_ns + LOG_DAY_NS - NEW_DAY_NS;
-
-		*local_ns = floor_to(latest_ns - stamp->of_day_ns, LOG_DAY_NS) + stamp->of_day_ns;
-		return 0;
-	}
 	if (local_span(s, stamp, &span))
 		return s->err->code;
-	*local_ns = floor_to(span.end_ns + DISORDER_NS - stamp->of_day_ns, LOG_DAY_NS) +
-		    stamp->of_day_ns;
-	if (*local_ns - LOG_DAY_NS >= span.start_ns)
+	latest_ns = s->has_previous ? s->previous_local_ns + LOG_DAY_NS - NEW_DAY_NS :
+				      span.end_ns + DISORDER_NS;
+	*local_ns = floor_to(latest_ns - of_day_ns, LOG_DAY_NS) + of_day_ns;
+
+	other_ns = *local_ns - LOG_DAY_NS;
+	if (other_ns >= span.start_ns && (!s->has_previous || other_ns <= span.end_ns) &&
+	    (!s->has_previous || *local_ns > span.end_ns + DISORDER_NS))
 		return refuse(s, stamp,
-			      "has no date, and the recording covers that time on more than one day; log dates, as with strace -ttt");
+			      "has no date, and the log or the recording covers that time on more than one day; log dates, as with strace -ttt, or cut the log down to one day");
 	return 0;
 }
 
 /* Likewise, in the last year that is not well after the recording. */
-static int settle_year(struct log_settler *s, const struct log_stamp *stamp, s64 *local_ns)
+static int settle_year(struct log_settler *s, const struct log_stamp *stamp, int month, int day,
+		       s64 *local_ns)
 {
 	struct log_span span;
 	s64 latest_ns;
@@ -89,6 +133,9 @@ static int settle_year(struct log_settler *s, const struct log_stamp *stamp, s64
 
 	s->guessed_year = true;
 	if (s->has_previous) {
+		if (midnight(s, s->cached_date / 10000, month, day, local_ns) &&
+		    llabs(*local_ns - s->previous_local_ns) < NEW_YEAR_NS)
+			return 0;
 		latest_ns = s->previous_local_ns + 365 * LOG_DAY_NS - NEW_YEAR_NS;
 	} else {
 		if (local_span(s, stamp, &span))
@@ -96,24 +143,21 @@ static int settle_year(struct log_settler *s, const struct log_stamp *stamp, s64
 		latest_ns = span.end_ns + NEW_YEAR_NS;
 	}
 
-	year = log_calendar__year(latest_ns);
+	year = clock_date__year(latest_ns);
 	for (int back = 0; back <= LEAP_GAP; back++) {
-		if (log_calendar__midnight(year - back, stamp->month, stamp->day, local_ns) &&
-		    *local_ns <= latest_ns) {
-			*local_ns += stamp->of_day_ns;
+		if (midnight(s, year - back, month, day, local_ns) && *local_ns <= latest_ns)
 			return 0;
-		}
 	}
-	return refuse(s, stamp, "is not a date that exists; correct the line, or drop it");
+	return drop(s, stamp);
 }
 
 void log_settler__preview(struct log_settler *s, const struct log_stamp *stamp)
 {
-	if (s->order || stamp->shape != LOG_SHAPE_EITHER_FIRST)
+	if (s->order || !stamp->date.may_be_swapped)
 		return;
-	if (stamp->day > 12)
+	if (stamp->date.day > 12)
 		s->order = LOG_ORDER_DAY_FIRST;
-	else if (stamp->month > 12)
+	else if (stamp->date.month > 12)
 		s->order = LOG_ORDER_MONTH_FIRST;
 }
 
@@ -121,19 +165,21 @@ static bool near_recording(const struct log_settler *s, int year, int month, int
 {
 	s64 ns;
 
-	return recorded(s)->known && log_calendar__midnight(year, month, day, &ns) &&
+	year = year ?: clock_date__year(recorded(s)->end_ns);
+	return recorded(s)->known && clock_date__midnight(year, month, day, &ns) &&
 	       distance(recorded(s), ns) <= 12 * LOG_DAY_NS;
 }
 
 static int settle_order(struct log_settler *s, const struct log_stamp *stamp)
 {
+	const struct clock_date *date = &stamp->date;
 	bool day_first;
 
 	log_settler__preview(s, stamp);
-	if (s->order || stamp->day == stamp->month)
+	if (s->order || date->day == date->month)
 		return 0;
-	day_first = near_recording(s, stamp->year, stamp->month, stamp->day);
-	if (day_first == near_recording(s, stamp->year, stamp->day, stamp->month))
+	day_first = near_recording(s, date->year, date->month, date->day);
+	if (day_first == near_recording(s, date->year, date->day, date->month))
 		return refuse(s, stamp,
 			      "may have the day or the month first, and the recording does not say which; describe it with --"
 			      LOG_OPT_PATTERN ", using %d and %m");
@@ -141,126 +187,105 @@ static int settle_order(struct log_settler *s, const struct log_stamp *stamp)
 	return 0;
 }
 
+/* The time that the writer's wall clock showed, counted as if it were UTC. */
 static int settle_local(struct log_settler *s, const struct log_stamp *stamp, s64 *local_ns)
 {
-	int month = stamp->month, day = stamp->day;
+	const struct clock_date *date = &stamp->date;
+	int month = date->month, day = date->day;
 
 	if (!month)
 		return settle_day(s, stamp, local_ns);
-	if (!stamp->year)
-		return settle_year(s, stamp, local_ns);
-	if (stamp->shape == LOG_SHAPE_EITHER_FIRST) {
+	if (date->may_be_swapped) {
 		if (settle_order(s, stamp))
 			return s->err->code;
 		if (s->order == LOG_ORDER_MONTH_FIRST) {
-			month = stamp->day;
-			day = stamp->month;
+			month = date->day;
+			day = date->month;
 		}
 	}
-	if (!log_calendar__midnight(stamp->year, month, day, local_ns))
-		return refuse(s, stamp,
-			      "is not a date from 1970 to 2115; correct the line, or drop it");
-	*local_ns += stamp->of_day_ns;
+	if (date->year ? !midnight(s, date->year, month, day, local_ns) :
+			 settle_year(s, stamp, month, day, local_ns))
+		return drop(s, stamp);
+	*local_ns += date->of_day_ns;
 	return 0;
-}
-
-/* "CST" is what the assumed zone says, or else the meaning that fits the recording. */
-static int settle_zone_name(struct log_settler *s, const struct log_stamp *stamp, s64 local_ns)
-{
-	const struct log_zone_name *name = stamp->zone_name;
-	int fits = 0;
-	s32 assumed_s;
-
-	for (int i = 0; i < name->nr; i++) {
-		s32 offset_s = name->offset_min[i] * 60;
-
-		if ((s->guessed_zone && s->offset_s == offset_s) ||
-		    (log_zone__offset(&s->zone, local_ns - offset_s * LOG_SECOND_NS, &assumed_s) &&
-		     assumed_s == offset_s)) {
-			s->offset_s = offset_s;
-			return 0;
-		}
-	}
-	for (int i = 0; i < name->nr && recorded(s)->known; i++) {
-		s64 ns = local_ns - name->offset_min[i] * LOG_MINUTE_NS;
-
-		if (distance(recorded(s), ns) <= CONTINUITY_NS) {
-			s->offset_s = name->offset_min[i] * 60;
-			fits++;
-		}
-	}
-	if (fits == 1)
-		return 0;
-	return refuse(s, stamp, "names a zone that has several meanings; give the offset with --"
-		      LOG_OPT_ZONE);
 }
 
 /* Choose between the two passes through the hour that the end of daylight saving repeats. */
-static int settle_pass(struct log_settler *s, const struct log_stamp *stamp, s64 local_ns,
-		       s32 before_s, s32 after_s)
+static int settle_pass(struct log_settler *s, const struct log_stamp *stamp, const s64 *pass_ns,
+		       bool *second)
 {
-	s64 first_ns = local_ns - before_s * LOG_SECOND_NS;
-	s64 second_ns = local_ns - after_s * LOG_SECOND_NS;
 	const struct log_span *span = recorded(s);
-	bool second;
 
-	if (s->has_previous && first_ns < s->previous_ns - DISORDER_NS) {
-		if (second_ns < s->previous_ns - CONTINUITY_NS)
-			goto ambiguous;
-		second = true;
-	} else if (s->has_previous && first_ns <= s->previous_ns + CONTINUITY_NS) {
-		second = false;
-	} else {
-		if (!span->known || distance(span, first_ns) == distance(span, second_ns))
-			goto ambiguous;
-		second = distance(span, second_ns) < distance(span, first_ns);
+	if (s->has_previous && pass_ns[0] < s->previous_ns - DISORDER_NS) {
+		*second = true;
+		if (pass_ns[1] >= s->previous_ns - CONTINUITY_NS)
+			return 0;
+	} else if (s->has_previous && pass_ns[0] <= s->previous_ns + CONTINUITY_NS) {
+		return 0;
+	} else if (span->known && distance(span, pass_ns[0]) != distance(span, pass_ns[1])) {
+		*second = distance(span, pass_ns[1]) < distance(span, pass_ns[0]);
+		return 0;
 	}
-	s->offset_s = second ? after_s : before_s;
-	return 0;
-
-ambiguous:
 	return refuse(s, stamp,
 		      "is in the hour that daylight saving repeats, and the recording does not say in which pass; give the offset with --"
 		      LOG_OPT_ZONE);
 }
 
-static bool offset_holds(struct log_settler *s, s64 local_ns, s32 offset_s)
-{
-	s32 actual_s;
-
-	return log_zone__offset(&s->zone, local_ns - offset_s * LOG_SECOND_NS, &actual_s) &&
-	       actual_s == offset_s;
-}
-
 static int settle_offset(struct log_settler *s, const struct log_stamp *stamp, s64 local_ns)
 {
-	s64 hour = local_ns / LOG_HOUR_NS;
-	s32 before_s, after_s;
-	bool before, after;
+	const struct clock_zone *zone = assumed_zone(s, local_ns);
+	bool second = false;
+	s64 instants[2];
+	int nr = clock_zone__instants(zone, local_ns, instants);
 
-	if (s->has_steady_hour && s->steady_hour == hour)
-		return 0;
-	if (!log_zone__offset(&s->zone, local_ns - LOG_DAY_NS, &before_s) ||
-	    !log_zone__offset(&s->zone, local_ns + LOG_DAY_NS, &after_s))
+	if (!zone->nr)
 		return refuse(s, stamp,
 			      "has no zone, and neither has the recording; give one with --"
 			      LOG_OPT_ZONE);
-	s->has_steady_hour = before_s == after_s;
-	s->steady_hour = hour;
-	before = s->has_steady_hour || offset_holds(s, local_ns, before_s);
-	after = !s->has_steady_hour && offset_holds(s, local_ns, after_s);
-	if (before && after)
-		return settle_pass(s, stamp, local_ns, before_s, after_s);
-	if (!before && !after)
+	if (!nr)
 		return refuse(s, stamp,
 			      "is in the hour that daylight saving skips, so the log is in another zone; give it with --"
 			      LOG_OPT_ZONE);
-	s->offset_s = before ? before_s : after_s;
+	if (nr > 1 && settle_pass(s, stamp, instants, &second))
+		return s->err->code;
+	s->offset_s = (local_ns - instants[second]) / LOG_SECOND_NS;
+	return 0;
+}
+
+/* "CST" is what the assumed zone says, or else the one meaning that fits the recording. */
+static int settle_zone_name(struct log_settler *s, const struct log_stamp *stamp, s64 local_ns)
+{
+	const struct clock_zone_mark *mark = &stamp->date.zone;
+	s32 offset_s = 0;
+	int fits = 0;
+
+	if (clock_zone__agrees(assumed_zone(s, local_ns), mark, local_ns, &offset_s)) {
+		s->offset_s = offset_s;
+		return 0;
+	}
+	if (s->zone_name)
+		return settle_offset(s, stamp, local_ns);
+
+	for (int i = 0; i < mark->nr && recorded(s)->known && !mark->is_unclear; i++) {
+		if (s->guessed_zone && s->offset_s == mark->offset_s[i])
+			return 0;
+		if (distance(recorded(s), local_ns - mark->offset_s[i] * LOG_SECOND_NS) <=
+		    CONTINUITY_NS) {
+			offset_s = mark->offset_s[i];
+			fits++;
+		}
+	}
+	if (fits != 1)
+		return refuse(s, stamp,
+			      "names a zone that has several meanings; give its offset from UTC with --"
+			      LOG_OPT_ZONE);
+	s->offset_s = offset_s;
 	return 0;
 }
 
 static int settle_calendar(struct log_settler *s, const struct log_stamp *stamp, s64 *ns)
 {
+	const struct clock_zone_mark *mark = &stamp->date.zone;
 	s64 local_ns = 0;
 
 	if (s->clock != LOG_CLOCK_REALTIME && s->clock != LOG_CLOCK_TAI)
@@ -269,15 +294,13 @@ static int settle_calendar(struct log_settler *s, const struct log_stamp *stamp,
 			      LOG_OPT_CLOCK);
 	if (settle_local(s, stamp, &local_ns))
 		return s->err->code;
-	if (stamp->zone_name)
-		s->has_steady_hour = false;
-	if (!stamp->has_offset) {
-		if (stamp->zone_name ? settle_zone_name(s, stamp, local_ns) :
+	if (mark->nr != 1) {
+		if (mark->is_present ? settle_zone_name(s, stamp, local_ns) :
 				       settle_offset(s, stamp, local_ns))
 			return s->err->code;
 		s->guessed_zone = true;
 	}
-	*ns = local_ns - (stamp->has_offset ? stamp->offset_s : s->offset_s) * LOG_SECOND_NS;
+	*ns = local_ns - (mark->nr == 1 ? mark->offset_s[0] : s->offset_s) * LOG_SECOND_NS;
 	s->previous_local_ns = local_ns;
 	return 0;
 }
@@ -341,16 +364,14 @@ static bool counts_from_boot(const struct log_settler *s, const struct log_stamp
 		within(stamp, &span[LOG_CLOCK_BOOTTIME], LOG_MINUTE_NS));
 }
 
-static int settle_clock(struct log_settler *s, const struct log_record *rec)
+static int settle_clock(struct log_settler *s, const struct log_stamp *stamp)
 {
 	if (s->clock)
 		return 0;
-	if (rec->clock)
-		s->clock = rec->clock;
-	else if (rec->stamp.shape == LOG_SHAPE_COUNT || counts_from_boot(s, &rec->stamp))
-		settle_count_clock(s, &rec->stamp);
-	else if (rec->stamp.shape == LOG_SHAPE_DMESG)
-		s->clock = LOG_CLOCK_PERF;
+	if (stamp->clock)
+		s->clock = stamp->clock;
+	else if (stamp->shape == LOG_SHAPE_COUNT || counts_from_boot(s, stamp))
+		settle_count_clock(s, stamp);
 	else
 		s->clock = LOG_CLOCK_REALTIME;
 	return s->clock ? 0 : s->err->code;
@@ -363,6 +384,9 @@ static int settle_number(struct log_settler *s, const struct log_stamp *stamp,
 	bool count = stamp->shape == LOG_SHAPE_COUNT || (!wall && stamp->shape == LOG_SHAPE_EPOCH);
 	s64 unit_ns = stamp->unit_ns;
 
+	/* Among Unix times or dates, a small number is a mistake. */
+	if (count && wall && s->has_previous && !s->count_unit_ns && !stamp->unit_given)
+		return drop(s, stamp);
 	if (count && !stamp->unit_given) {
 		if (!s->count_unit_ns)
 			s->count_unit_ns = likely_unit(stamp, recorded(s));
@@ -372,42 +396,99 @@ static int settle_number(struct log_settler *s, const struct log_stamp *stamp,
 		return refuse(s, stamp, "fits the recording in no unit; check --" LOG_OPT_CLOCK
 			      ", or give the unit, as with --" LOG_OPT_PATTERN " '%{time:us}'");
 	if (!log_number__to_ns(stamp->number, unit_ns, &entry->time_ns, &entry->resolution_ns))
-		return refuse(s, stamp, "is too large for a time; correct the line, or drop it");
+		return drop(s, stamp);
 	return 0;
 }
 
-static int settle(struct log_settler *s, struct log_record *rec)
+static int settle(struct log_settler *s, const struct log_stamp *stamp, struct log_entry *entry)
 {
-	const struct log_stamp *stamp = &rec->stamp;
-	struct log_entry *entry = &rec->entry;
 	bool number = log_stamp__is_number(stamp);
 
-	entry->resolution_ns = stamp->resolution_ns;
-	entry->truncates = !number || !rec->rounds;
-	if (settle_clock(s, rec) ||
+	entry->resolution_ns = stamp->date.resolution_ns;
+	entry->truncates = !number || !stamp->rounds;
+	if (settle_clock(s, stamp) ||
 	    (number ? settle_number(s, stamp, entry) : settle_calendar(s, stamp, &entry->time_ns)))
 		return s->err->code;
 	if (llabs(entry->time_ns) > LOG_NS_MAX)
-		return refuse(s, stamp, "is past the year 2115; log dates, or split the log");
+		return drop(s, stamp);
 	entry->clock = s->clock;
 	s->previous_ns = entry->time_ns;
 	s->has_previous = true;
 	return 1;
 }
 
-int log_settler__settle(struct log_settler *s, struct log_record *rec)
+/* Settle @stamp with no effect on @s. False if it cannot be. */
+static bool try_stamp(const struct log_settler *s, const struct log_stamp *stamp,
+		      struct log_entry *entry)
 {
 	struct log_error ignored = { .code = -EINVAL };
-	struct log_settler trial;
+	struct log_settler trial = *s;
 
-	if (rec->doubtful) {
-		trial = *s;
-		trial.err = &ignored;
-		if (settle(&trial, rec) < 0)
-			return 0;
-		if (s->has_previous ? llabs(trial.previous_ns - s->previous_ns) > DISORDER_NS :
-				      distance(recorded(&trial), trial.previous_ns) > DISORDER_NS)
-			return 0;
+	trial.err = &ignored;
+	return settle(&trial, stamp, entry) > 0;
+}
+
+static bool is_plausible(const struct log_settler *s, struct log_record *rec)
+{
+	const struct log_entry *entry = &rec->entry;
+
+	if (!try_stamp(s, &rec->stamp, &rec->entry))
+		return false;
+	if (s->has_previous)
+		return llabs(entry->time_ns - s->previous_ns) <= DISORDER_NS;
+	return distance(&s->context->span[entry->clock], entry->time_ns) <= DISORDER_NS;
+}
+
+/*
+ * A container is often in another zone than its host. The collector stamped the line
+ * soon after it was written, which shows the offset of a stamp that has none.
+ */
+static bool settle_by_collector(struct log_settler *s, struct log_record *rec)
+{
+	struct log_entry *entry = &rec->entry;
+	struct log_stamp stamp = rec->stamp;
+	s64 ahead_ns, offset_ns;
+
+	if (log_stamp__is_number(&stamp) || stamp.date.zone.nr == 1 || s->zone_name)
+		return false;
+	stamp.date.zone = (struct clock_zone_mark){ .is_present = true, .nr = 1 };
+	if (!try_stamp(s, &stamp, entry))
+		return false;
+	ahead_ns = entry->time_ns - s->previous_ns;
+	if (entry->stamped == LOG_STAMPED_START)
+		ahead_ns += min(entry->duration_ns, LOG_DAY_NS);
+	offset_ns = floor_to(ahead_ns + QUARTER_NS / 2, QUARTER_NS);
+	if (llabs(ahead_ns - offset_ns) > DISORDER_NS ||
+	    (stamp.date.month && llabs(offset_ns) > ZONES_APART_NS))
+		return false;
+	entry->time_ns -= offset_ns;
+	return true;
+}
+
+static int settle_wrapped(struct log_settler *s, struct log_record *rec)
+{
+	const struct log_stamp *own = &rec->stamp;
+	struct log_entry *entry = &rec->entry;
+
+	if (settle(s, rec->collected, entry) < 0)
+		return s->err->code;
+	/* A log is on one clock, so the kernel's stamp inside syslog's is of no use. */
+	if (own->start && own->shape != LOG_SHAPE_COUNT && !own->clock &&
+	    s->clock == LOG_CLOCK_REALTIME) {
+		if (!rec->doubtful)
+			return settle_by_collector(s, rec) ? 1 : settle(s, own, entry);
+		if (is_plausible(s, rec))
+			return 1;
+		settle(s, rec->collected, entry);
 	}
-	return settle(s, rec);
+	entry->unbounded = rec->collected->is_late;
+	entry->stamped = LOG_STAMPED_END;
+	return 1;
+}
+
+int log_settler__settle(struct log_settler *s, struct log_record *rec)
+{
+	if (rec->collected)
+		return settle_wrapped(s, rec);
+	return rec->doubtful && !is_plausible(s, rec) ? 0 : settle(s, &rec->stamp, &rec->entry);
 }

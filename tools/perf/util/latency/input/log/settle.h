@@ -18,7 +18,9 @@ enum log_date_order {
 struct log_settler {
 	const struct log_context *context;
 	struct log_error *err;
-	struct log_zone zone;
+	/* The user's zone, if one was given. */
+	const char *zone_name;
+	struct clock_zone *user_zone;
 	enum log_clock clock;
 	s64 count_unit_ns;
 	enum log_date_order order;
@@ -28,10 +30,15 @@ struct log_settler {
 	bool has_previous;
 	s64 previous_local_ns;
 	s64 previous_ns;
-	/* A local hour through which the offset is known to stay @offset_s. */
-	bool has_steady_hour;
-	s64 steady_hour;
+	/* The date that was looked up last, as YYYYMMDD, and its midnight. */
+	int cached_date;
+	s64 cached_midnight_ns;
 };
+
+#define LOG_ZONE_CHARS	16
+
+/* Write "+02:00" to @buf, of LOG_ZONE_CHARS bytes, and return it. */
+const char *log_zone__format(char *buf, s32 offset_s);
 
 /* Are mono and boottime both known, and the same? */
 bool log_context__never_slept(const struct log_context *context);
@@ -42,6 +49,7 @@ void log_settler__preview(struct log_settler *s, const struct log_stamp *stamp);
 /*
  * Set the clock, time and resolution of @rec's entry. Return 1, a negative
  * errno, or 0 if the stamp is doubtful and does not fit the one before it.
+ * In a wrapped line, the collector's stamp stands in for one that does not fit.
  */
 int log_settler__settle(struct log_settler *s, struct log_record *rec);
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bytes to clean lines: gzip, UTF-16, line ends, colour codes and the line limit. */
+/* Bytes to clean lines: gzip, byte-order marks, NULs, line ends, colour codes, the line limit. */
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zlib.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
-#include "file.h"
-#include "scan.h"
+#include <clocks/scan.h>
 #include "source.h"
 
 #define CHUNK		(64 * 1024)
@@ -15,26 +17,21 @@
 #define SAMPLE_BYTES	(4 * 1024 * 1024)
 #define ESC		0x1b
 
-enum encoding {
-	ENCODING_UNKNOWN,
-	ENCODING_BYTES,
-	ENCODING_UTF16_LE,
-	ENCODING_UTF16_BE,
-};
-
 struct log_source {
 	struct log_error *err;
-	struct log_file *file;
-	enum encoding encoding;
-	u32 high_surrogate;
+	/* zlib reads plain files too. */
+	gzFile file;
+	bool is_device, has_begun, eof;
 	char eol;
-	bool eof;
-	u64 number;
+	u64 number, nr_nuls;
 	char *buf;
 	size_t head, tail;
 	size_t nr_sample, replayed;
 	struct log_line sample[LOG_SAMPLE_LINES];
-	u8 wide[CHUNK];
+	/* For a file that is not UTF-8: what is yet to be converted. */
+	iconv_t converter;
+	size_t nr_wide;
+	char wide[CHUNK + 4];
 };
 
 static int refuse_other_files(struct log_source *src, const char *data, size_t len)
@@ -44,7 +41,6 @@ static int refuse_other_files(struct log_source *src, const char *data, size_t l
 	} kinds[] = {
 		{ "\x28\xb5\x2f\xfd", "zstd data; pipe it through zstdcat" },
 		{ "\xfd\x37zXZ", "xz data; pipe it through xzcat" },
-		{ "\x1f\x8b\x08", "gzip data that perf cannot unpack; pipe it through zcat" },
 		{ "BZh91AY", "bzip2 data; pipe it through bzcat" },
 		{ "PK\x03\x04", "a zip archive or a workbook; unpack it, or save it as CSV" },
 		{ "LPKSHHRH", "a binary journal; export it with journalctl -o json --file" },
@@ -60,71 +56,83 @@ static int refuse_other_files(struct log_source *src, const char *data, size_t l
 	return 0;
 }
 
-static enum encoding detect_encoding(const u8 *s, size_t len)
+static int read_mark(struct log_source *src, const char *data, size_t len)
 {
-	if (len < 4)
-		return ENCODING_BYTES;
-	if ((s[0] == 0xff && s[1] == 0xfe) || (s[0] && !s[1] && s[2] && !s[3]))
-		return ENCODING_UTF16_LE;
-	if ((s[0] == 0xfe && s[1] == 0xff) || (!s[0] && s[1] && !s[2] && s[3]))
-		return ENCODING_UTF16_BE;
-	return ENCODING_BYTES;
+	const char *encoding = "UTF-16";
+	iconv_t converter;
+
+	if (len >= 4 && (!memcmp(data, "\xff\xfe\0\0", 4) || !memcmp(data, "\0\0\xfe\xff", 4)))
+		encoding = "UTF-32";
+	else if (len < 2 || (memcmp(data, "\xff\xfe", 2) && memcmp(data, "\xfe\xff", 2)))
+		return 0;
+	converter = iconv_open("UTF-8", encoding);
+	if (converter == (iconv_t)-1)
+		return log_fail(src->err, EINVAL, "cannot convert %s; save the log as UTF-8",
+				encoding);
+	src->converter = converter;
+	return 0;
 }
 
-static char *put_utf8(char *out, u32 c)
+/* Turn the @len bytes at @data into UTF-8. A character may go on in the next chunk. */
+static int convert(struct log_source *src, char *data, size_t len)
 {
-	int more = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
-	static const u8 lead[] = { 0, 0xc0, 0xe0, 0xf0 };
+	size_t room = 2 * CHUNK - 1;
+	char *in = src->wide, *out = data;
 
-	*out++ = lead[more] | c >> (6 * more);
-	while (more--)
-		*out++ = 0x80 | (c >> (6 * more) & 0x3f);
-	return out;
+	memcpy(src->wide + src->nr_wide, data, len);
+	src->nr_wide += len;
+	if (iconv(src->converter, &in, &src->nr_wide, &out, &room) == (size_t)-1 && errno != EINVAL)
+		return log_fail(src->err, EINVAL,
+				"the text is not in the encoding that its byte-order mark names; save it as UTF-8");
+	memmove(src->wide, in, src->nr_wide);
+	return out - data;
 }
 
-/* Turn the @len bytes at @data into UTF-8. Only the last chunk can be odd. */
-static size_t from_utf16(struct log_source *src, char *data, size_t len)
+/* A writer leaves a hole when its log is truncated under it, as by logrotate's copytruncate. */
+static int drop_nuls(struct log_source *src, char *data, size_t len)
 {
-	int high = src->encoding == ENCODING_UTF16_LE;
-	char *out = data;
+	char *out = memchr(data, '\0', len);
 
-	memcpy(src->wide, data, len);
-	for (size_t i = 0; i + 1 < len; i += 2) {
-		u32 c = src->wide[i + high] << 8 | src->wide[i + !high];
-		u32 first = src->high_surrogate;
-
-		src->high_surrogate = (c & 0xfc00) == 0xd800 ? c : 0;
-		if (src->high_surrogate)
-			continue;
-		if (first && (c & 0xfc00) == 0xdc00)
-			c = 0x10000 + ((first & 0x3ff) << 10 | (c & 0x3ff));
-		out = put_utf8(out, c);
+	if (!out)
+		return len;
+	if (src->is_device)
+		return log_fail(src->err, EINVAL, "this device gives no text; name a log file");
+	for (const char *p = out; p < data + len; p++) {
+		*out = *p;
+		out += !!*p;
 	}
+	src->nr_nuls += data + len - out;
 	return out - data;
 }
 
 static int fill(struct log_source *src)
 {
+	int len, status;
 	char *data;
-	int len;
 
 	src->tail -= src->head;
 	memmove(src->buf, src->buf + src->head, src->tail);
 	src->head = 0;
 	data = src->buf + src->tail;
 
-	len = log_file__read(src->file, data, CHUNK, src->err);
-	if (len < 0)
-		return len;
+	len = gzread(src->file, data, CHUNK);
+	gzerror(src->file, &status);
+	if (status == Z_ERRNO)
+		return log_fail(src->err, EIO, "cannot read: %s; name a log file", strerror(errno));
+	if (len < 0 || (!len && status != Z_OK))
+		return log_fail(src->err, EINVAL,
+				"the gzip data is damaged or cut short; pipe it through zcat to read what is left");
 	src->eof = !len;
 
-	if (src->encoding == ENCODING_UNKNOWN) {
-		if (refuse_other_files(src, data, len))
-			return src->err->code;
-		src->encoding = detect_encoding((u8 *)data, len);
-	}
-	if (src->encoding != ENCODING_BYTES)
-		len = from_utf16(src, data, len);
+	if (!src->has_begun && (refuse_other_files(src, data, len) || read_mark(src, data, len)))
+		return src->err->code;
+	src->has_begun = true;
+	if (src->converter)
+		len = convert(src, data, len);
+	if (len > 0)
+		len = drop_nuls(src, data, len);
+	if (len <= 0)
+		return len;
 	if (!src->eol)
 		src->eol = !memchr(data, '\n', len) && memchr(data, '\r', len) ? '\r' : '\n';
 	src->tail += len;
@@ -175,6 +183,19 @@ static size_t clean(char *text, size_t len)
 	return out - text;
 }
 
+void log_line__clean(struct log_line *line)
+{
+	size_t len = line->len;
+
+	line->text[len] = '\0';
+	if (may_need_cleaning(line->text, len))
+		len = clean(line->text, len);
+	while (len && is_one_of(line->text[len - 1], " \t\r\n\f\032"))
+		len--;
+	line->text[len] = '\0';
+	line->len = len;
+}
+
 /* Find the next line's length, reading as much as that takes. */
 static int find_line(struct log_source *src, size_t *len)
 {
@@ -211,15 +232,9 @@ static int read_line(struct log_source *src, struct log_line *line)
 		line->unfinished = src->head + len == src->tail;
 		src->head += len + !line->unfinished;
 
-		line->text[len] = '\0';
-		if (may_need_cleaning(line->text, len))
-			len = clean(line->text, len);
-		while (len && is_one_of(line->text[len - 1], " \t\r\f\032"))
-			len--;
-	} while (!len);
-
-	line->text[len] = '\0';
-	line->len = len;
+		line->len = len;
+		log_line__clean(line);
+	} while (!line->len);
 	return 1;
 }
 
@@ -249,16 +264,19 @@ static int open_file(struct log_source *src, const char *path)
 {
 	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) :
 				     fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	struct stat status;
 
 	if (fd < 0)
 		return log_fail(src->err, errno,
 				"cannot open: %s; check the path and its permissions",
 				strerror(errno));
-	src->file = log_file__open(fd);
+	src->is_device = !fstat(fd, &status) && S_ISCHR(status.st_mode);
+	src->file = gzdopen(fd, "rb");
 	if (!src->file) {
 		close(fd);
 		return log_fail_memory(src->err);
 	}
+	gzbuffer(src->file, CHUNK / 2);
 	src->buf = malloc(BUFFER);
 	return src->buf ? 0 : log_fail_memory(src->err);
 }
@@ -322,6 +340,11 @@ int log_source__next(struct log_source *src, struct log_line *line)
 	return ret;
 }
 
+u64 log_source__nr_nuls(const struct log_source *src)
+{
+	return src->nr_nuls;
+}
+
 void log_source__close(struct log_source *src)
 {
 	if (!src)
@@ -329,7 +352,9 @@ void log_source__close(struct log_source *src)
 	for (size_t i = 0; i < src->nr_sample; i++)
 		free(src->sample[i].text);
 	if (src->file)
-		log_file__close(src->file);
+		gzclose(src->file);
+	if (src->converter)
+		iconv_close(src->converter);
 	free(src->buf);
 	free(src);
 }

@@ -19,11 +19,16 @@ struct log_line {
 	bool unfinished;
 };
 
+/* Make @line so, in place. Its text must have room for the NUL. */
+void log_line__clean(struct log_line *line);
+
 struct log_source;
 
 /* Return NULL on failure. Failures, now and later, are recorded in @err. */
 struct log_source *log_source__open(const char *path, struct log_error *err);
 void log_source__close(struct log_source *src);
+/* How many NUL bytes have been passed over. */
+u64 log_source__nr_nuls(const struct log_source *src);
 /*
  * The start of the input, as a string of @least bytes or more if it has so many.
  * @least is at most LOG_LINE_MAX. Nothing is consumed. NULL on failure.

@@ -1,32 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Plain text: which stamp the lines carry, and which lines only continue others. */
+/* Lines of text: which formats they are in, and where the stamp is in those that are in none. */
+#include <errno.h>
 #include <stdlib.h>
-#include "dialect.h"
-#include "scan.h"
+#include <clocks/scan.h>
+#include "fields.h"
+#include "layout.h"
 
+/* The kernel gives ids below this only to its first tasks, but runtimes count from 1. */
+#define BARE_ID_MIN	300
+
+enum style { STYLE_DATE, STYLE_TIME, STYLE_EPOCH, STYLE_COUNT, STYLE_NONE };
+
+/**
+ * struct text_format - a log of text
+ * @format: its operations
+ * @layouts: the formats that its lines are in
+ * @is_exclusive: no other line is an entry
+ * @is_given: the user gave the format, so other lines with a date are counted
+ * @style: the stamps of lines that are in none of the formats
+ * @anchored: most of those start their line
+ * @indented: most stamped lines are indented
+ * @advice: for format.advice
+ */
 struct text_format {
 	struct log_format format;
-	const struct log_dialect *dialect;
-	enum log_shape shape;
-	/* Most stamps start their line, or most stamped lines are indented. */
+	struct log_layouts layouts;
+	bool is_exclusive, is_given;
+	enum style style;
 	bool anchored, indented;
+	char advice[LOG_MESSAGE_MAX];
 };
 
-struct survey {
-	const char *lines[LOG_SAMPLE_LINES];
-	struct log_stamp stamps[LOG_SAMPLE_LINES];
-	size_t nr;
-};
-
-static const char * const shape_names[LOG_SHAPE_NR] = {
-	[LOG_SHAPE_ISO]		 = "text with ISO 8601 stamps",
-	[LOG_SHAPE_DAY_FIRST]	 = "text with day-month-year stamps",
-	[LOG_SHAPE_MONTH_FIRST]	 = "syslog",
-	[LOG_SHAPE_EITHER_FIRST] = "text with numeric dates",
-	[LOG_SHAPE_TIME]	 = "text with times of day",
-	[LOG_SHAPE_EPOCH]	 = "text with Unix times",
-	[LOG_SHAPE_COUNT]	 = "text with clock readings",
-};
+static enum style style_of(const struct log_stamp *stamp)
+{
+	if (stamp->shape == LOG_SHAPE_DATE)
+		return stamp->date.month ? STYLE_DATE : STYLE_TIME;
+	return stamp->shape == LOG_SHAPE_EPOCH ? STYLE_EPOCH : STYLE_COUNT;
+}
 
 /* Where a stamp that starts @line would stand. */
 static const char *line_start(const char *line)
@@ -38,7 +48,7 @@ static const char *line_start(const char *line)
 
 static bool starts_line(const char *line, const struct log_stamp *stamp)
 {
-	return stamp->start <= line_start(line);
+	return stamp->start == line || stamp->start <= skip_blanks(line_start(line));
 }
 
 /* A number alone is a clock reading only at the start of a line. */
@@ -49,144 +59,317 @@ static bool scan_count(const char *line, struct log_stamp *stamp)
 	       (!*stamp->end || is_one_of(*stamp->end, " \t]):;,|"));
 }
 
-/* The stamp that @line would have in a log of unknown shape. */
+/* The stamp that @line would have in a log of unknown style. */
 static bool guess_stamp(const char *line, enum log_clock clock, struct log_stamp *stamp)
 {
 	bool reads_clock = clock != LOG_CLOCK_AUTO && clock != LOG_CLOCK_REALTIME &&
 			   clock != LOG_CLOCK_TAI;
-	struct log_stamp count, later;
+	struct log_stamp other;
 	bool found = log_stamp__find(line, line, stamp);
 
-	if (!(found && starts_line(line, stamp)) && scan_count(line, &count) &&
-	    (reads_clock || count.number.exponent <= -3)) {
-		*stamp = count;
+	/* A number that starts a line with a date on it is some column, such as a duration. */
+	if (!(found && starts_line(line, stamp)) && scan_count(line, &other) &&
+	    (reads_clock || (other.number.exponent <= -3 && !found))) {
+		*stamp = other;
 		return true;
 	}
 	if (!found || stamp->shape != LOG_SHAPE_EPOCH || starts_line(line, stamp))
 		return found;
 	/* A long number before a date is some id. */
-	if (!stamp->number.exponent && log_stamp__find(line, stamp->end, &later) &&
-	    !log_stamp__is_number(&later))
-		*stamp = later;
+	if (!stamp->number.exponent && log_stamp__find(line, stamp->end, &other) &&
+	    !log_stamp__is_number(&other))
+		*stamp = other;
 	return true;
 }
 
 static bool find_stamp(const struct text_format *text, const char *line, struct log_stamp *stamp)
 {
-	if (text->shape == LOG_SHAPE_COUNT)
-		return scan_count(line, stamp);
-	for (const char *p = line; log_stamp__find(line, p, stamp); p = stamp->end) {
-		if (stamp->shape == text->shape)
-			return true;
-		/* Two programs may write to one file, each with its own kind of date. */
-		if (stamp->month && text->shape < LOG_SHAPE_TIME && starts_line(line, stamp))
+	if (text->style == STYLE_COUNT && scan_count(line, stamp))
+		return true;
+	for (const char *p = line; text->style < STYLE_COUNT && log_stamp__find(line, p, stamp);
+	     p = stamp->end) {
+		if (style_of(stamp) == text->style)
 			return true;
 	}
+	stamp->start = NULL;
 	return false;
 }
 
-static int parse(struct log_format *format, const struct log_line *line, struct log_record *rec)
+/* The first layout that matches @line. If it follows a stamp, or none does, @stamp is set. */
+static size_t find_layout(const struct text_format *text, const char *line, size_t len,
+			  struct log_stamp *stamp)
 {
-	const struct text_format *text = (struct text_format *)format;
-	bool indented = is_blank(line->text[0]) && !text->indented;
-	const char *message;
+	bool looked = false;
+	size_t i;
 
-	if ((indented && line->text[0] == '\t') || !find_stamp(text, line->text, &rec->stamp))
-		return LOG_PARSED_CONTINUATION;
-	if (starts_line(line->text, &rec->stamp)) {
-		message = rec->stamp.end;
-		eat_one_of(&message, "])\":");
-		rec->entry.message = skip_blanks(message) - line->text;
-		rec->doubtful = indented && log_stamp__is_number(&rec->stamp);
-	} else {
-		rec->doubtful = indented || text->anchored;
+	for (i = 0; i < text->layouts.nr; i++) {
+		struct log_layout *layout = text->layouts.all[i];
+		bool follows = log_layout__follows_stamp(layout);
+
+		if (follows && !looked)
+			find_stamp(text, line, stamp);
+		looked |= follows;
+		if (log_layout__match(layout, line, len,
+				      follows && stamp->start ? stamp->end - line : 0))
+			return i;
 	}
-	text->dialect->extract(line->text, rec);
-	return LOG_PARSED_RECORD;
+	if (!looked)
+		find_stamp(text, line, stamp);
+	return i;
 }
 
-/* The commonest shape. A stamp that starts its line counts for more than a quotation. */
-static bool elect_shape(const struct log_sample *sample, enum log_shape *shape)
+/* "[1234]" or "[1234-5]" among the first three words at @p. */
+static void find_bare_id(const char *p, struct log_entry *entry)
 {
-	size_t votes[LOG_SHAPE_NR] = { 0 };
+	for (int words = 3; *p && entry->pid < 0 && entry->tid < 0; p++) {
+		const char *s = p + 1;
+		s32 id;
+
+		if ((is_blank(*p) && !is_blank(*s) && --words < 0) || is_one_of(*p, "\"'/") ||
+		    (*p == ':' && is_blank(*s) && is_letter(p[-1])))
+			return;
+		if (*p != '[' || !log_id__scan(&s, &id))
+			continue;
+		if (eat(&s, '-'))
+			s += strspn(s, "0123456789");
+		if (*s == ']' && id >= BARE_ID_MIN) {
+			entry->pid = id;
+			entry->id_is_either = true;
+		}
+	}
+}
+
+/* A stamp that no pattern describes may be a quotation, or have its date elsewhere. */
+static int weigh_stamp(const struct text_format *text, const char *line, bool indented,
+		       struct log_record *rec)
+{
+	struct log_stamp *stamp = &rec->stamp;
+
+	if (starts_line(line, stamp)) {
+		rec->doubtful = indented && log_stamp__is_number(stamp);
+	} else {
+		rec->doubtful = indented || text->anchored || rec->collected;
+		if (log_label__is_start(line, stamp->start))
+			rec->entry.stamped = LOG_STAMPED_START;
+	}
+	stamp->rounds = true;
+	if (style_of(stamp) != STYLE_TIME || log_stamp__find_date(line, stamp) || rec->doubtful)
+		return 0;
+	return log_fail(text->format.err, EINVAL,
+			"'%.*s' seems to have a date in an unknown form; describe it with --%s",
+			(int)(stamp->end - line), line, LOG_OPT_PATTERN);
+}
+
+static int parse(struct log_format *format, const struct log_line *whole, struct log_record *rec)
+{
+	const struct text_format *text = (struct text_format *)format;
+	const char *line = skip_blanks(whole->text), *rest = line;
+	size_t indent = text->indented ? 0 : line - whole->text, i;
+	struct log_stamp *stamp = &rec->stamp;
+	struct log_layout *layout;
+	int ret = LOG_PARSED_RECORD;
+
+	if (indent && *whole->text == '\t')
+		return LOG_PARSED_CONTINUATION;
+	i = find_layout(text, line, whole->len - (line - whole->text), stamp);
+	layout = i < text->layouts.nr ? text->layouts.all[i] : NULL;
+	if (!layout && text->is_exclusive)
+		return text->is_given && !indent && stamp->start ? LOG_PARSED_FOREIGN :
+								   LOG_PARSED_CONTINUATION;
+	if (!layout || log_layout__follows_stamp(layout)) {
+		if (!stamp->start && (!rec->collected || indent > 1))
+			return LOG_PARSED_CONTINUATION;
+		if (stamp->start && weigh_stamp(text, line, indent, rec))
+			return format->err->code;
+	}
+	if (layout)
+		ret = log_layout__apply(layout, line, rec, format->err);
+	if (ret != LOG_PARSED_RECORD || (!stamp->start && rec->payload))
+		return ret;
+	if (!stamp->start && !rec->collected)
+		return LOG_PARSED_UNSTAMPED;
+
+	if (stamp->start && starts_line(line, stamp) && stamp->end > line) {
+		rest = stamp->end;
+		eat_one_of(&rest, "])\":");
+		rec->entry.message = skip_blanks(rest) - whole->text;
+	}
+	if (!layout) {
+		rec->may_be_access = !rec->entry.stamped && strstr(line, " HTTP/");
+		log_record__search(rec, rest);
+		find_bare_id(stamp->start ? stamp->end : "", &rec->entry);
+	}
+	if (rec->habits->column && !rec->payload)
+		log_record__take_column(rec, line);
+	return ret;
+}
+
+/* The commonest style. A stamp that starts its line counts for more than a quotation. */
+static enum style elect_style(const struct log_sample *sample)
+{
+	size_t votes[STYLE_NONE + 1] = { 0 };
+	enum style best = STYLE_NONE;
 	struct log_stamp stamp;
 
 	for (size_t i = 0; i < sample->nr; i++) {
 		const char *line = sample->lines[i].text;
 
-		if (!guess_stamp(line, sample->clock, &stamp))
-			continue;
-		if (line[0] == '\t')
-			votes[stamp.shape] += 1;
-		else
-			votes[stamp.shape] += LOG_SAMPLE_LINES * (1 + starts_line(line, &stamp));
+		if (guess_stamp(line, sample->habits->clock, &stamp))
+			votes[style_of(&stamp)] += line[0] == '\t' ? 1 :
+				LOG_SAMPLE_LINES * (1 + starts_line(line, &stamp));
 	}
-	*shape = 0;
-	for (enum log_shape s = 0; s < LOG_SHAPE_NR; s++) {
-		if (votes[s] > votes[*shape])
-			*shape = s;
-	}
-	return votes[*shape];
+	for (enum style style = 0; style < STYLE_NONE; style++)
+		best = votes[style] > votes[best] ? style : best;
+	return best;
 }
 
-static void survey_lines(struct text_format *text, const struct log_sample *sample,
-			 struct survey *survey, const char *skipped_indents)
+/* Count the lines in each layout; the last of @votes is for stamped lines that are in none. */
+static size_t survey(struct text_format *text, const struct log_sample *sample, size_t *votes)
 {
-	survey->nr = 0;
+	size_t anchored = 0, free_stamps = 0, total = 0;
+
 	for (size_t i = 0; i < sample->nr; i++) {
-		const char *line = sample->lines[i].text;
+		const char *line = skip_blanks(sample->lines[i].text);
+		struct log_stamp stamp = { };
+		size_t found;
 
-		if (!is_one_of(line[0], skipped_indents) &&
-		    find_stamp(text, line, &survey->stamps[survey->nr]))
-			survey->lines[survey->nr++] = line;
+		if (line != sample->lines[i].text && !text->indented)
+			continue;
+		found = find_layout(text, line, strlen(line), &stamp);
+		if (found == text->layouts.nr ||
+		    log_layout__follows_stamp(text->layouts.all[found])) {
+			if (!stamp.start && (found == text->layouts.nr || !sample->is_wrapped))
+				continue;
+			free_stamps++;
+			anchored += stamp.start && starts_line(line, &stamp);
+		}
+		votes[found]++;
+		total++;
 	}
+	text->anchored = 2 * anchored >= free_stamps;
+	return total;
 }
 
-static void learn_layout(struct text_format *text, const struct log_sample *sample,
-			 struct survey *survey)
+/* Keep the layouts that lines were in. One that changes how all is read needs a majority. */
+static int elect_layouts(struct text_format *text, const struct log_sample *sample, bool keep_all)
 {
-	size_t anchored = 0;
+	size_t votes[LOG_LAYOUTS_MAX + 1] = { 0 }, total = survey(text, sample, votes);
+	struct log_layouts *layouts = &text->layouts;
+	size_t kept = 0, most = keep_all ? 0 : votes[layouts->nr];
 
-	survey_lines(text, sample, survey, " \t");
-	if (!survey->nr) {
-		text->indented = true;
-		survey_lines(text, sample, survey, "");
-	}
-	for (size_t i = 0; i < survey->nr; i++)
-		anchored += starts_line(survey->lines[i], &survey->stamps[i]);
-	text->dialect = log_dialect__choose(survey->lines, survey->stamps, survey->nr);
-	text->format.name = text->dialect->name ?: shape_names[text->shape] ?: "text";
-
-	/* strace starts to print "[pid 123]" once there is a second thread. */
-	text->anchored = 2 * anchored >= survey->nr && strcmp(text->format.name, "strace");
 	/* Clock readings are padded to a width. */
-	text->indented |= text->shape == LOG_SHAPE_COUNT;
+	text->indented = (!total && !sample->is_wrapped) || text->style == STYLE_COUNT;
+	if (!total)
+		total = survey(text, sample, votes);
+
+	for (size_t i = 0; i < layouts->nr; i++) {
+		struct log_layout *layout = layouts->all[i];
+		const struct log_known *known = log_layout__known(layout);
+		bool rules = 2 * votes[i] > total;
+
+		if (known->refusal && rules)
+			log_fail(text->format.err, EINVAL, "this is %s: %s", known->about,
+				 known->refusal);
+		if (known->refusal ||
+		    (!keep_all && !(known->clock || known->is_exclusive ? rules : votes[i]))) {
+			log_layout__delete(layout);
+			continue;
+		}
+		log_layout__optimize(layout);
+		layouts->all[kept++] = layout;
+		if (votes[i] && votes[i] >= most) {
+			most = votes[i];
+			text->format.name = known->about;
+		}
+		text->is_exclusive |= known->is_exclusive;
+		/* Another program may write to the same file, but then with dates. */
+		if (rules && !log_layout__follows_stamp(layout)) {
+			text->style = known->clock || known->wraps ? STYLE_NONE : STYLE_DATE;
+			text->anchored = true;
+		}
+	}
+	layouts->nr = kept;
+	return text->format.err->code;
+}
+
+static int finish(struct log_format *format)
+{
+	const struct log_layouts *layouts = &((struct text_format *)format)->layouts;
+
+	for (size_t i = 0; i < layouts->nr; i++)
+		log_layout__rewind(layouts->all[i]);
+	return 0;
 }
 
 static void close_text(struct log_format *format)
 {
+	log_layouts__exit(&((struct text_format *)format)->layouts);
 	free(format);
 }
 
-struct log_format *log_text__detect(const struct log_sample *sample, struct log_error *err)
+/* It takes over @layout, which may be NULL. */
+static struct text_format *new_text(struct log_layout *layout, struct log_error *err)
 {
-	struct text_format *text;
-	struct survey *survey;
-	enum log_shape shape;
+	struct text_format *text = err->code ? NULL : calloc(1, sizeof(*text));
 
-	if (!elect_shape(sample, &shape))
-		return NULL;
-	text = calloc(1, sizeof(*text));
-	survey = malloc(sizeof(*survey));
-	if (!text || !survey) {
-		free(text);
-		free(survey);
+	if (!text) {
+		log_layout__delete(layout);
 		log_fail_memory(err);
 		return NULL;
 	}
-	text->format = (struct log_format){ .err = err, .parse = parse, .close = close_text };
-	text->shape = shape;
-	learn_layout(text, sample, survey);
-	free(survey);
+	text->format = (struct log_format){
+		.err = err, .parse = parse, .finish = finish, .close = close_text,
+	};
+	text->style = STYLE_NONE;
+	if (layout) {
+		log_layout__optimize(layout);
+		text->format.name = log_layout__known(layout)->about;
+		text->layouts.all[text->layouts.nr++] = layout;
+		text->is_exclusive = true;
+	}
+	return text;
+}
+
+struct log_format *log_text__from_pattern(const char *pattern, struct log_error *err)
+{
+	struct text_format *text = new_text(log_layout__from_pattern(pattern, err), err);
+
+	if (!text)
+		return NULL;
+	text->indented = true;
+	return &text->format;
+}
+
+struct log_format *log_text__new(const struct log_sample *sample, bool wraps,
+				 struct log_error *err)
+{
+	static const char * const names[] = {
+		"text with dates", "text with times of day", "text with Unix times",
+		"text with clock readings", "text",
+	};
+	bool is_pasted = sample->pasted && !wraps;
+	struct text_format *text;
+
+	text = new_text(is_pasted ? log_layout__from_server(sample->pasted, err) : NULL, err);
+	if (!text)
+		return NULL;
+	text->style = wraps ? STYLE_NONE : elect_style(sample);
+	text->is_given = !wraps && (is_pasted || (sample->wanted && sample->wanted->pattern));
+	text->is_exclusive = wraps || text->is_given;
+	if (is_pasted)
+		return &text->format;
+
+	text->format.name = text->is_given ? sample->wanted->about : names[text->style];
+	if (log_layouts__add_known(&text->layouts, sample, LOG_SYNTAX_TEXT, wraps, err) ||
+	    elect_layouts(text, sample, text->is_given)) {
+		close_text(&text->format);
+		return NULL;
+	}
+	/* A statement in the MySQL slow log may hold a date. */
+	text->is_given &= !sample->wanted || !sample->wanted->is_exclusive;
+	for (size_t i = 0; i < sample->nr && !wraps && !text->format.advice; i++) {
+		if (log_columns__advise(sample->lines[i].text, text->advice))
+			text->format.advice = text->advice;
+	}
 	return &text->format;
 }

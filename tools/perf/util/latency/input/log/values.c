@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "scan.h"
+#include <clocks/scan.h>
 #include "values.h"
 
 static int current(struct log_values *values)
@@ -24,8 +24,8 @@ int log_values__peek(struct log_values *values)
 {
 	int c;
 
-	/* Like the reader of lines, pass over the NULs of a crash, and DOS's end of file. */
-	while ((c = current(values)) != EOF && (!c || is_one_of(c, LOG_JSON_BLANKS "\032")))
+	/* Like the reader of lines, pass over DOS's end of file. */
+	while ((c = current(values)) != EOF && is_one_of(c, LOG_JSON_BLANKS "\032"))
 		advance(values);
 	return c;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_LATENCY_INPUT_LOG_SCAN_H
-#define __PERF_LATENCY_INPUT_LOG_SCAN_H
+#ifndef __LIBCLOCKS_SCAN_H
+#define __LIBCLOCKS_SCAN_H
 
 /*
  * Small steps over NUL-terminated text, independent of the locale. Those that
@@ -104,4 +104,4 @@ static inline bool eat_digits(const char **p, int least, int most, int *value)
 	return true;
 }
 
-#endif /* __PERF_LATENCY_INPUT_LOG_SCAN_H */
+#endif /* __LIBCLOCKS_SCAN_H */
