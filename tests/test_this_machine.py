@@ -17,6 +17,7 @@ from harness import (BASE_PERF, PERF, SECOND, SHARED, TOP, assert_inside, base_p
 
 AS_USER = [] if os.geteuid() else ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 QUICK = ["-B", "-N", "--no-bpf-event"]
+SYS_KILL = 62
 FAULTS = [*QUICK, "-e", "page-faults:u", "-c", "1"]
 
 
@@ -99,6 +100,8 @@ def test_unasked_it_makes_no_system_call_that_the_unpatched_perf_does_not(tmp_pa
     command = ["record", "-e", "page-faults:u", "-c", "1", "-o", "data", *options, "sleep", "0.6"]
     run("strace", "-f", "-n", "-o", "calls", BASE_PERF, *command, cwd=tmp_path, text=False)
     calls = set(re.findall(r"(?m)^\d+ +\[ *(\d+)\]", (tmp_path / "calls").read_text("latin-1")))
+    # Either perf may or may not signal its workload, depending on which of them ends first.
+    calls.add(str(SYS_KILL))
     run("rm", "-rf", tmp_path / "data")
 
     result = run(program("only_calls"), ",".join(calls), PERF, *command, cwd=tmp_path, text=False)

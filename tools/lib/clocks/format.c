@@ -237,7 +237,7 @@ enum clock_format_result clock_format__read(const void *body, size_t size,
 	if (le16toh(head.version) != CLOCK_FORMAT_VERSION)
 		return CLOCK_FORMAT_TOO_NEW;
 
-	/* Other kinds are additions that a reader can do without. */
+	/* Skip other kinds: later versions may add some, but none that a reader needs. */
 	if (le16toh(head.kind) == KIND_TEXT)
 		err = clock_meta__parse(meta, body + sizeof(head), size - sizeof(head));
 	else if (le16toh(head.kind) == KIND_KNOTS)

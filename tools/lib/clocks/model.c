@@ -22,7 +22,7 @@ struct clock_hop {
 struct clock_route {
 	struct clock_route *next;
 	enum clk from, to;
-	/* If each hop of the shortest path has one track for all CPUs: those. */
+	/* The tracks of the shortest path, if each hop has exactly one for all CPUs. */
 	bool has_shortcut;
 	struct clock_hop shortcut[MAX_HOPS];
 	int nr_paths;
@@ -262,7 +262,7 @@ static void hop(struct clock_model *model, enum clk from, enum clk to, int cpu,
 	}
 
 	if (!shared.nr && own.nr) {
-		/* The narrowest is from the CPU that was busy, and is the best guess. */
+		/* A busy CPU has the densest points, so the narrowest answer is the best guess. */
 		struct clock_range *best = own.range;
 
 		for (int i = 1; i < own.nr; i++) {

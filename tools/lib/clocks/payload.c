@@ -62,7 +62,7 @@ u64 clock_payload__bound(const __u64 *payload, enum clk clk)
 	unsigned int flags = clock_payload__flags(payload);
 	u32 skew_ns = flags & PERF_CLOCKS_FLAG_EARLIER ? PERF_CLOCKS_SKEW(payload[SYNC]) : 0;
 
-	/* The hardware's stamp was of no use. */
+	/* The kernel could not use the hardware's stamp, and read the clocks some time later. */
 	if (skew_ns == PERF_CLOCKS_SKEW_UNKNOWN)
 		return CLOCK_BOUND_UNKNOWN;
 
@@ -76,7 +76,7 @@ u64 clock_payload__bound(const __u64 *payload, enum clk clk)
 void clock_payload__to_point(const __u64 *payload, int cpu, struct sync_point *point)
 {
 	unsigned int flags = clock_payload__flags(payload);
-	/* For an earlier counter value nothing was read, and the field is a bound. */
+	/* With EARLIER the clocks were computed, not read, and SKEW holds their bound. */
 	u32 skew_ns = flags & PERF_CLOCKS_FLAG_EARLIER ? 0 : PERF_CLOCKS_SKEW(payload[SYNC]);
 
 	*point = (struct sync_point) {

@@ -49,7 +49,7 @@ static u64 worst_in_span(const struct clock_knot *b)
 	return clock_span__fixed_error_ns(b) + clock_span__extent(b, AXIS_Y);
 }
 
-/* The clock that a track adds to the model; the other is its hub. */
+/* The axis of the clock that @track describes. The other one is what it is measured against. */
 static enum clock_axis own_axis(const struct clock_track *track)
 {
 	return track->clock[AXIS_X] == CLK_COUNTER ? AXIS_X : AXIS_Y;

@@ -24,7 +24,7 @@ struct clock_sync {
 	u64 mask;
 	struct clock_sync_stats stats;
 	u32 generation;
-	/* The last break that was seen from its near side. */
+	/* From the last BEFORE point: the generation that its break ends, and why. */
 	u32 ending_generation;
 	u8 ending_causes;
 
@@ -177,7 +177,7 @@ static bool takes_counter(struct clock_sync *sync, const struct sync_point *poin
 	return sync->stats.counter == point->counter;
 }
 
-/* Tie the clocks of @mask to @hub. */
+/* Add a knot to the track from @hub to each clock of @mask. */
 static int add_spokes(struct clock_sync *sync, const struct sync_point *point, enum clk hub,
 		      u64 mask)
 {
@@ -185,7 +185,7 @@ static int add_spokes(struct clock_sync *sync, const struct sync_point *point, e
 	int err = 0;
 
 	for_each_clk(clk, mask & ~CLK_BIT(CLK_PERF) & ~CLK_BIT(hub)) {
-		/* The kernel derives all POSIX clocks from one reading. */
+		/* Our kernel derives all POSIX clocks from one reading, so they agree exactly. */
 		bool exact = !steady && point->error_ns[clk] == point->error_ns[hub];
 		struct clock_knot knot = {
 			.link = LINK_LINE,

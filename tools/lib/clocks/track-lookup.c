@@ -92,7 +92,7 @@ static inline u64 line_bound(const struct clock_track_line *line, u64 dx)
 	u64 lever = mul_div_up(dx, line->width - dx, line->width, line->width);
 	u64 bound = line->error_ns + clock_ppb_of(lever, line->wander_ppb);
 
-	/* Rounding the answer adds up to 0.5, which an integer error cannot show. */
+	/* Rounding adds at most 0.5 ns. Clocks show whole nanoseconds, so that adds no error. */
 	if (!line->backwards || !bound)
 		return bound;
 
@@ -207,7 +207,7 @@ static s64 step_reach(const struct clock_knot *b)
 	return add_sat(clock_span__step_error_ns(b), clock_span__extent(b, AXIS_X));
 }
 
-/* Either line may have shown that Y before the other took over. */
+/* From Y to X. The step is anywhere in the span, so each line may have an answer. */
 static void look_back_through_step(struct lookup *l, const struct clock_knot *b)
 {
 	s64 error_ns = clock_span__step_error_ns(b), reach = step_reach(b);
@@ -305,7 +305,7 @@ static bool is_ready(struct clock_track *track)
 	return track->nr && (track->nr_indexed == track->nr || update_index(track));
 }
 
-/* A step's lines reach this far into the spans next to it. */
+/* A step can have answers to questions that are this far outside its own span. */
 static s64 margin(const struct clock_track *track, enum clock_axis u)
 {
 	return u == AXIS_Y ? track->widest_step : 0;
@@ -400,7 +400,7 @@ static void seek_line(struct clock_track *track, enum clock_axis u, s64 value)
 	size_t span = index->span + 1;
 	s64 first, last;
 
-	/* An axis that goes down can have an answer in each of its stretches. */
+	/* A clock that was set back can have several answers, which takes the full lookup. */
 	if (!is_ready(track) || index->nr_starts != 1)
 		return;
 

@@ -83,7 +83,7 @@ void clock_track__truncate(struct clock_track *track, size_t nr)
 
 u64 clock_knot__worst_ns(const struct clock_knot *a, const struct clock_knot *b)
 {
-	/* A rate that sits at one edge of the band, then at the other, strays most. */
+	/* The worst case is half the span at one edge of the band, and half at the other. */
 	u64 wander_ns = mul_div_up(b->at[AXIS_X] - a->at[AXIS_X], b->wander_ppb,
 				   4ULL * NSEC_PER_SEC, CLOCK_TIME_MAX);
 
@@ -144,7 +144,7 @@ static bool cone__extend(struct clock_track *track, const struct clock_knot *kno
 		return false;
 
 	cone.cost_ns = max(cone.cost_ns, cost_ns);
-	/* On a relation that is known to be straight, inner knots add nothing. */
+	/* Without wander the truth is a line, so dropping the inner knots costs no accuracy. */
 	if (cone.straight)
 		slack_ns = max(last->slack_ns, knot->slack_ns);
 	else

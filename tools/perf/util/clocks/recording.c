@@ -183,7 +183,7 @@ void perf_session__observe_clocks(struct perf_session *session, union perf_event
 	} else if (event->header.type >= PERF_RECORD_USER_TYPE_START) {
 		read_record(recording, event);
 	} else if (event->header.type == PERF_RECORD_SAMPLE && carried_mask(recording) &&
-		   /* Parsing swaps parts of a sample in place. */
+		   /* Parsing swaps in place, and the session has yet to parse it. */
 		   !session->header.needs_swap) {
 		if (!evlist__parse_sample(session->evlist, event, &sample))
 			queue_carried(recording, &sample);
@@ -364,7 +364,7 @@ void clock_recording__calendar(struct clock_recording *recording, struct clock_c
 		clock_model__extent(clock_recording__carried(recording), CLK_REALTIME,
 				    &calendar->first_ns, &calendar->last_ns);
 
-	/* One reference point says nothing of how long the recording ran. */
+	/* Without sync points, go by the samples. If the end is not known, allow a day. */
 	if (evlist && !recording->meta.source[0] &&
 	    clock_recording__time(recording, evlist->first_sample_time, -1, CLK_REALTIME, &first) &&
 	    clock_recording__time(recording, evlist->last_sample_time, -1, CLK_REALTIME, &last)) {
@@ -526,7 +526,7 @@ static bool convert_time(struct clock_recording *recording, u64 time, u64 bound,
 	s64 file_bound = recording->meta.rewritten_bound_ns;
 	struct clock_time known = {
 		.value = time + time_offset_ns(recording, from),
-		/* The greatest bound that a file can have stands for none. */
+		/* perf inject stores an unknown bound as CLOCK_TIME_MAX. */
 		.bound = file_bound == CLOCK_TIME_MAX ? CLOCK_BOUND_UNKNOWN :
 							clock_bound__add(file_bound, bound),
 	};

@@ -137,7 +137,7 @@ static void set_clock(const struct clock_rewrite *rewrite, struct perf_event_att
 	if (attr->use_clockid && attr->clockid == CLOCKID_PLACEHOLDER)
 		return;
 
-	/* A clock without an ID must not pass for the perf clock. */
+	/* A clock that has no clockid_t gets -1, or readers would take it for the perf clock. */
 	attr->use_clockid = rewrite->view.clk != CLK_PERF;
 	attr->clockid = attr->use_clockid ? clockid : 0;
 }
@@ -196,7 +196,7 @@ static int move_time(struct clock_rewrite *rewrite, const union perf_event *even
 		clock_recording__time(view->recording, *time, sample->cpu, view->clk, &moved);
 	if (!known && event->header.type != PERF_RECORD_SAMPLE &&
 	    precedes_sync_points(view->recording, *time)) {
-		/* Like the records that perf makes up, it comes before everything. */
+		/* Give it the time 0, as perf does for the records that it synthesizes. */
 		*time = 0;
 		return 0;
 	}
@@ -304,7 +304,7 @@ int clock_rewrite__write(struct clock_rewrite *rewrite, union perf_event *event)
 			move_error(rewrite, &copy->auxtrace_error);
 		break;
 	case PERF_RECORD_TIME_CONV:
-		/* It gives the perf clock, and readers take that for the clock of the samples. */
+		/* Readers would take its formula for that of the samples' new clock. */
 		if (rewrite->view.clk != CLK_PERF)
 			return 0;
 		break;

@@ -156,7 +156,7 @@ void clock_walk__session(struct perf_session *session, clock_walk_fn fn, void *c
 		   header->data_offset + header->data_size, header->needs_swap, fn, context);
 }
 
-/* The formats of tracepoints were to come after the data. Keep their samples as raw ones. */
+/* Without its format perf refuses a tracepoint, so turn each into a raw event. */
 static void disown_tracepoints(struct evlist *evlist)
 {
 	struct evsel *evsel;

@@ -20,14 +20,14 @@ char *clock_text__bound(char *out, u64 bound);
 /* Seconds, or cycles for CLK_COUNTER, and the bound. */
 char *clock_text__time(char *out, enum clk clk, struct clock_time time);
 
-/* What the times of one clock have in common for a second. All zero at first. */
+/* A cache of "NAME=SECONDS" for one clock, which changes once a second. Start with all zero. */
 struct clock_text_head {
 	s64 first_ns, end_ns;
 	size_t len;
 	char text[32];
 };
 
-/* "NAME=", then the same. This may touch all CLOCK_TEXT_MAX bytes at @out. */
+/* "NAME=", then as clock_text__time(). This may write CLOCK_TEXT_MAX bytes at @out. */
 char *clock_text__named(char *out, struct clock_text_head *head, enum clk clk,
 			struct clock_time time);
 

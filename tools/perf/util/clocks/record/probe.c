@@ -152,7 +152,7 @@ static int try_stamps(struct clock_probe *probe, struct clock_probe_reading *rea
 			return -ENODATA;
 	}
 
-	/* Stamps ignore time namespaces. If they do not fit, the system call is the bracket. */
+	/* The two raw stamps bracket the perf clock, if they lie within the system call. */
 	first = min(stamp[RAW_A], stamp[RAW_B]) + probe->mono_offset_ns;
 	last = max(stamp[RAW_A], stamp[RAW_B]) + probe->mono_offset_ns;
 	if (first >= *first_ns && last <= *last_ns) {

@@ -87,7 +87,7 @@ static int open_targets(struct kernel_source *kernel)
 	return 0;
 }
 
-/* Without events on the workload, our own thread keeps up the period. */
+/* Let events on the workload take the periodic points. If that fails, we go on asking for them. */
 static void follow_targets(struct kernel_source *kernel)
 {
 	struct timespec tick = { };
@@ -98,7 +98,7 @@ static void follow_targets(struct kernel_source *kernel)
 		return;
 	}
 
-	/* The kernel's points come from the tick. */
+	/* The kernel takes its points in the tick, so a shorter period is still up to us. */
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	if (kernel->config.period_ns >= (u64)tick.tv_nsec)
 		kernel->source.interval_ns =

@@ -47,7 +47,7 @@ struct ptp_source {
 	const struct ptp_method *method;
 	enum clk clk;
 	int fd;
-	/* The last two, since one of them may hold a step. */
+	/* The last two spans predict the next. One would not do, since it may hold a step. */
 	struct ptp_span spans[2];
 	struct clock_knot last;
 	int nr_failures;

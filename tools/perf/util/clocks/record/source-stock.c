@@ -24,7 +24,7 @@
 #include "source.h"
 
 #define CLOCKSOURCE_DIR		"/sys/devices/system/clocksource/clocksource0/"
-/* That of the ACPI PM timer, the slowest counter in common use. */
+/* The resolution of the ACPI PM timer, the slowest counter in common use. */
 #define COARSEST_COUNTER_NS	280
 /* An unstable perf clock is held to within a tick of mono, on each CPU. */
 #define UNSTABLE_SPREAD_NS	(20 * NSEC_PER_MSEC)
@@ -285,7 +285,7 @@ static int stock_source__sample(struct clock_source *source, struct clock_sync *
 	int err = take_point(stock, &state, &reading, &point);
 
 	if (err == -EAGAIN) {
-		/* The clock is being set all the time. */
+		/* The clocks changed during every try. Count that as breaks that we missed. */
 		stock->last.generation += 2;
 		return 0;
 	}
@@ -298,7 +298,7 @@ static int stock_source__sample(struct clock_source *source, struct clock_sync *
 		point.generation += !!point.causes;
 		allow_for_seen_slew(stock, &point);
 
-		/* Set, and set back: two breaks of unknown size. */
+		/* The clock was set, yet its offset is the same: two steps of unknown size. */
 		if (reported && !stepped && !stock->report_is_due)
 			point.generation += 2;
 		stock->report_is_due = !reported && (stepped || stock->report_is_due);
