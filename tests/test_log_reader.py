@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import tracing_samples
 from harness import BUILD, SHARED, TOP, TREE, run
 
 CORPUS = SHARED / "corpus/logs"
@@ -468,6 +469,7 @@ def test_the_fuzz_target_runs_clean(tmp_path):
              '88 02:59:35.000000 read(3, "", 3) = 0 <0.000250>', "Oct 27 02:59:35 a b[7]: took 1s"]
     seeds += [CHROME, FTRACE, CHROME[CHROME.index("["):CHROME.index("]")]]
     seeds += [json.loads(row)[2] for row in run(dumper(), "--formats").stdout.splitlines()]
+    seeds += tracing_samples.ALL.values()
     for number, seed in enumerate(seeds):
         (tmp_path / str(number)).write_text("@" + seed)
     (tmp_path / "pattern").write_bytes(b"\xc0%H.%M.%S %*w%{tid} %{duration:us}\n02.59.35 aw7 25")

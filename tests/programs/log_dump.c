@@ -180,7 +180,9 @@ int main(int argc, char **argv)
 		{}
 	};
 	static struct clock_zone zone;
-	struct log_context context = { .zone = &zone, .ran = ran, .ran_data = stretches };
+	struct log_context context = {
+		.zone = &zone, .host = "recorded", .ran = ran, .ran_data = stretches,
+	};
 	struct log_options options = {};
 	struct log_reader *reader;
 	int opt, status;

@@ -68,7 +68,10 @@ bool event_placer__init(struct event_placer *placer, struct clock_recording *rec
 
 void event_placer__context(struct clock_recording *recording, struct log_context *context)
 {
-	*context = (struct log_context) { .zone = clock_recording__zone(recording) };
+	*context = (struct log_context) {
+		.zone = clock_recording__zone(recording),
+		.host = clock_recording__meta(recording)->hostname,
+	};
 
 	for (enum log_clock clock = LOG_CLOCK_REALTIME; clock < LOG_CLOCK_NR; clock++) {
 		struct log_span *span = &context->span[clock];

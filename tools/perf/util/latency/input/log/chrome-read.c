@@ -10,20 +10,17 @@
 #include "fields.h"
 #include "values.h"
 
-#define DEPTH_MAX	256
 #define KEY_MAX		1024
 
 struct loader {
 	struct chrome_trace *trace;
 	struct log_format *format;
-	struct json_tokener *tokener;
 	/* The value that was parsed last. */
 	struct json_object *value;
 	char strings[LOG_NAME_MAX + KEY_MAX + LOG_TEXT_MAX];
-	struct log_values values;
+	struct log_values *values;
 };
 
-/* json-c keeps a number's own digits, so no time passes through a double. */
 static const char *member(struct json_object *object, const char *name)
 {
 	return json_object_get_string(json_object_object_get(object, name)) ?: "";
@@ -31,23 +28,7 @@ static const char *member(struct json_object *object, const char *name)
 
 static bool parse_time(const char *p, s64 unit_ns, struct chrome_time *time)
 {
-	bool negative = eat(&p, '-');
-	struct log_number num;
-
-	if (!log_number__scan(&p, &num) || *p ||
-	    !log_number__to_ns(num, unit_ns, &time->ns, &time->resolution_ns))
-		return false;
-	if (negative)
-		time->ns = -time->ns;
-	return true;
-}
-
-/* Some programs give their threads names instead, or write all numbers as reals. */
-static s32 parse_id(const char *p)
-{
-	s32 id;
-
-	return log_id__scan(&p, &id) && (!*p || !strcmp(p, ".0")) ? id : -1;
+	return log_json__time(p, unit_ns, &time->ns, &time->resolution_ns);
 }
 
 /* B and E pair up on their thread. Asynchronous events have an id, mostly within a process. */
@@ -127,38 +108,33 @@ static int add_event(struct loader *loader, struct json_object *object)
 		else
 			log_tally__add(&flaws->unpaired, err->line, 1);
 	}
-	event.pid = parse_id(member(object, "pid"));
-	event.tid = parse_id(member(object, "tid"));
+	event.pid = log_json__id(member(object, "pid"));
+	event.tid = log_json__id(member(object, "tid"));
 	return keep(loader, &event, print_strings(loader->strings, object, phase));
 }
 
 static bool take(struct loader *loader)
 {
-	log_values__peek(&loader->values);
-	loader->format->err->line = loader->values.newlines + 1;
-	return log_values__take(&loader->values);
+	log_values__peek(loader->values);
+	loader->format->err->line = loader->values->newlines + 1;
+	return log_values__take(loader->values);
 }
 
 static int parse(struct loader *loader)
 {
-	struct log_values *values = &loader->values;
-	enum json_tokener_error error;
+	struct log_values *values = loader->values;
+	const char *error = log_values__parse(values, &loader->value);
 
-	json_object_put(loader->value);
-	json_tokener_reset(loader->tokener);
-	loader->value = json_tokener_parse_ex(loader->tokener, values->text, values->len + 1);
-	error = json_tokener_get_error(loader->tokener);
-	if (error == json_tokener_success)
+	if (!error)
 		return 0;
 	return log_fail(loader->format->err, EINVAL,
-			"bad JSON (%s) in '%.60s'; correct it, or drop it",
-			json_tokener_error_desc(error), values->text);
+			"bad JSON (%s) in '%.60s'; correct it, or drop it", error, values->text);
 }
 
 /* A program that is killed leaves the array open, so the format allows that. */
 static int read_events(struct loader *loader)
 {
-	struct log_values *values = &loader->values;
+	struct log_values *values = loader->values;
 	struct log_format *format = loader->format;
 
 	while (!log_values__eat(values, ']') && log_values__peek(values) != EOF) {
@@ -221,7 +197,7 @@ static int read_member(struct loader *loader)
 		{ "\"metadata\"", read_chromium_metadata },
 		{ "\"otherData\"", read_other_data },
 	};
-	struct log_values *values = &loader->values;
+	struct log_values *values = loader->values;
 	int (*read_value)(struct loader *loader) = NULL;
 	bool is_events;
 
@@ -246,7 +222,7 @@ static int read_member(struct loader *loader)
 
 static int read_document(struct loader *loader)
 {
-	struct log_values *values = &loader->values;
+	struct log_values *values = loader->values;
 	struct log_error *err = loader->format->err;
 
 	for (const char *mark = "\ufeff"; *mark; mark++)
@@ -272,22 +248,19 @@ static int read_document(struct loader *loader)
 int chrome_trace__read(struct chrome_trace *trace, struct log_source *src,
 		       struct log_format *format)
 {
-	struct json_tokener *tokener = json_tokener_new_ex(DEPTH_MAX);
+	struct log_values *values = log_values__new(src);
 	struct loader *loader = calloc(1, sizeof(*loader));
 
-	if (loader && tokener) {
+	if (loader && values) {
 		loader->trace = trace;
 		loader->format = format;
-		loader->tokener = tokener;
-		loader->values.source = src;
+		loader->values = values;
 		read_document(loader);
-		json_object_put(loader->value);
 	} else {
 		log_fail_memory(format->err);
 	}
 
-	if (tokener)
-		json_tokener_free(tokener);
+	log_values__delete(values);
 	free(loader);
 	return format->err->code;
 }

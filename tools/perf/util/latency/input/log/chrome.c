@@ -198,18 +198,6 @@ static void close_chrome(struct log_format *format)
 	free(chrome);
 }
 
-/* The value of the first member that is called @quoted_name, or "". */
-static const char *find_member(const char *p, const char *quoted_name)
-{
-	while ((p = strstr(p, quoted_name))) {
-		p += strlen(quoted_name);
-		p += strspn(p, LOG_JSON_BLANKS);
-		if (eat(&p, ':'))
-			return p + strspn(p, LOG_JSON_BLANKS);
-	}
-	return "";
-}
-
 static bool is_chrome(struct log_source *src)
 {
 	const char *p = log_source__peek(src, 1);
@@ -220,13 +208,13 @@ static bool is_chrome(struct log_source *src)
 	p += strspn(p, LOG_JSON_BLANKS);
 	if (eat(&p, '[')) {
 		p += strspn(p, LOG_JSON_BLANKS);
-		p = *p == '{' ? find_member(p, "\"ph\"") : "";
+		p = *p == '{' ? log_json__find(p, "\"ph\"") : "";
 		return p[0] == '"' && is_letter(p[1]) && p[2] == '"';
 	}
 
 	/* Other members may come before the events. */
 	p = *p == '{' ? log_source__peek(src, LOG_LINE_MAX) : NULL;
-	return p && *find_member(p, "\"traceEvents\"") == '[';
+	return p && *log_json__find(p, "\"traceEvents\"") == '[';
 }
 
 struct log_format *log_chrome__detect(struct log_source *src, enum log_clock clock,

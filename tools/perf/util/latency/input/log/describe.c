@@ -84,7 +84,9 @@ const char *log_reader__warning(struct log_reader *r)
 	warn(r, &r->either_end,
 	     "spans that may start or end at their stamp, with a bound that covers both (give --"
 	     LOG_OPT_FORMAT " or --" LOG_OPT_STAMPED ")");
-	warn(r, &r->late,
+	warn(r, &r->late, r->format && r->format->next ?
+	     "spans with no bound, as they may be from another host or were moved by the tracing system (if their clock is this machine's, give --"
+	     LOG_OPT_STAMPED "=start)" :
 	     "entries with no bound, as only a collector stamped them (if it is never late, give --"
 	     LOG_OPT_STAMPED "=end)");
 	warn(r, &r->unstamped, "lines left out for want of a time stamp");

@@ -137,9 +137,11 @@ struct log_format *log_wrapper__detect(const struct log_sample *sample, struct l
 struct log_format *log_ftrace__detect(const struct log_sample *sample, struct log_error *err);
 struct log_format *log_jsonl__detect(const struct log_sample *sample, struct log_error *err);
 struct log_format *log_csv__detect(const struct log_sample *sample, struct log_error *err);
-/* Likewise, but it looks at a source of which nothing has been read, and reads all of it. */
+/* Likewise, but these look at a source of which nothing has been read, and read all of it. */
 struct log_format *log_chrome__detect(struct log_source *src, enum log_clock clock,
 				      const struct log_context *context, struct log_error *err);
+struct log_format *log_tracing__detect(struct log_source *src, enum log_clock clock,
+				       const struct log_context *context, struct log_error *err);
 
 /* These return NULL only after a failure. With @wraps, they read the known wrappers alone. */
 struct log_format *log_jsonl__new(const struct log_sample *sample, bool wraps,

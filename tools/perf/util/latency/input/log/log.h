@@ -104,6 +104,7 @@ struct log_span {
  * @span: its lowest and highest time on each clock. A log on a clock whose
  *	span is not known is not checked for overlap.
  * @zone: its time zone, or NULL
+ * @host: the name of its machine, or NULL
  * @ran: was @entry's thread on a CPU at some time between two readings of its
  *	clock? With only a pid, any thread of that process counts, and with no ids any
  *	thread at all. Return 1, 0, or -1 if that is not known. May be NULL.
@@ -112,6 +113,7 @@ struct log_span {
 struct log_context {
 	struct log_span span[LOG_CLOCK_NR];
 	const struct clock_zone *zone;
+	const char *host;
 	int (*ran)(void *data, const struct log_entry *entry, s64 first_ns, s64 last_ns);
 	void *ran_data;
 };

@@ -249,6 +249,9 @@ static int detect(struct log_reader *r)
 
 	if (!r->format && !name) {
 		r->format = log_chrome__detect(r->source, r->habits.clock, &r->context, &r->err);
+		if (!r->format && !r->err.code)
+			r->format = log_tracing__detect(r->source, r->habits.clock, &r->context,
+							&r->err);
 		if (r->format || r->err.code)
 			return r->err.code;
 	}
