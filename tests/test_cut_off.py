@@ -205,3 +205,11 @@ def test_a_rebuilt_program_does_not_lend_its_names(tmp_path, options):
 def test_the_record_subcommand_has_its_own_help():
     text = perf("clocks", "record", "-h", check=False).stderr
     assert "Usage: perf clocks record" in text and "default: 999" in text and "--aio" not in text
+
+
+def test_the_writes_of_programs_are_recorded_but_not_those_of_perf(tmp_path):
+    perf(*RECORD, "-a", "-g", "-o", tmp_path / "data", "sh", "-c", "sleep 0.6; printf %4321s")
+    lines = perf("script", "-i", tmp_path / "data", "-G", "-F", "comm,event,trace").stdout
+    writes = re.findall(r"(?m)^ *(\S+) +syscalls:sys_exit_write\S* (\S+)", lines)
+    assert sum(int(size, 16) for comm, size in writes if comm == "sh") >= 4321
+    assert "perf" not in dict(writes)
