@@ -14,7 +14,7 @@ from pathlib import Path
 from benchlib import PERF, WORK, Command, Cost, cost_of, row, run
 
 MB = 10**6
-SMALL_MB, LARGE_MB = 100, 1000
+PEER_MB, SMALL_MB, LARGE_MB = 20, 100, 1000
 LINES_PER_BLOCK = 1000
 COMMANDS = {
     "script": ["script", "-F", "tid,time"],
@@ -47,6 +47,26 @@ def postgres_block(recording: Recording, time_us: int) -> str:
     head = f"{stamp}.{time_us % 10**6:06} UTC [{recording.pid}] LOG:  duration: 0."
     return "".join(f"{head}{number:03} ms  statement: SELECT abalance FROM pgbench_accounts "
                    f"WHERE aid = {number:06};\n" for number in range(LINES_PER_BLOCK))
+
+
+def access_block(recording: Recording, time_us: int) -> str:
+    stamp = time.strftime("%d/%b/%Y:%T", time.gmtime(time_us // 10**6))
+    return "".join(f'10.0.0.1 - - [{stamp} +0000] "GET /cart/{number} HTTP/1.1" 200 512 "-" '
+                   f'"Mozilla/5.0 (X11; Linux x86_64) Firefox/120.0" rt=0.{number:03}\n'
+                   for number in range(LINES_PER_BLOCK))
+
+
+def logback_block(recording: Recording, time_us: int) -> str:
+    stamp = time.strftime("%FT%T", time.gmtime(time_us // 10**6))
+    return "".join(f"{stamp}.{time_us // 1000 % 1000:03}Z [pool-1-thread-5] INFO  c.e.shop.Api - "
+                   f"GET /cart/{number} 200 took {number} ms\n"
+                   for number in range(LINES_PER_BLOCK))
+
+
+def pino_block(recording: Recording, time_us: int) -> str:
+    return "".join(f'{{"level":30,"time":{time_us // 1000},"pid":{recording.pid},"hostname":"a",'
+                   f'"req":{{"url":"/cart/{number}"}},"responseTime":{number},"msg":"done"}}\n'
+                   for number in range(LINES_PER_BLOCK))
 
 
 def ftrace_block(recording: Recording, time_us: int) -> str:
@@ -100,6 +120,19 @@ def bench_logs() -> None:
             f"{baseline.peak_mb:.1f} MB with {LINES_PER_BLOCK} lines")
 
 
+def bench_log_formats() -> None:
+    """Both programs find each line's format and time, and then print the line."""
+    recording = record()
+    lnav: Command = ["env", f"HOME={WORK}", f"XDG_CONFIG_HOME={WORK}", "lnav", "-n", "log"]
+    for name, block_of in [("PostgreSQL", postgres_block), ("an access log", access_block),
+                           ("logback", logback_block), ("pino", pino_block)]:
+        log = write_log(recording, block_of, PEER_MB)
+        ours, peer = measure([PERF, *COMMANDS["script"], "--events", log]), cost_of(lnav)
+        row(f"script --events / lnav -n, {PEER_MB} MB of {name}", ours.cpu_s, peer.cpu_s, "s")
+        row("the same, peak memory", ours.peak_mb, peer.peak_mb, "MB")
+    log.unlink()
+
+
 def bench_trace_logs() -> None:
     recording = record()
     script: Command = [PERF, *COMMANDS["script"], "--events", WORK / "log"]
@@ -119,4 +152,4 @@ def bench_trace_logs() -> None:
     log.unlink()
 
 
-BENCHES = {"logs": bench_logs, "trace-logs": bench_trace_logs}
+BENCHES = {"logs": bench_logs, "log-formats": bench_log_formats, "trace-logs": bench_trace_logs}

@@ -29,6 +29,7 @@ def samples():
 SAMPLES = {
     "Docker": (-1, 4243, "end"), "the journal": (4242, 4243, "end"), "CRI": (-1, 4243, "end"),
     "syslog (RFC 5424)": (-1, 4243, "end"), "syslog": (-1, 4243, "end"),
+    "the journal on mono": (4242, -1, "end"),
     "docker compose": (-1, 4243, "end"), "docker logs -t": (-1, 4243, "end"),
     "HAProxy": (-1, -1, "start"), "Envoy": (-1, -1, "start"), "Traefik": (-1, -1, "start"),
     "Traefik JSON": (-1, -1, "start"), "ingress-nginx": (-1, -1, "end"), "Caddy": (-1, -1, "end"),
@@ -59,9 +60,10 @@ def test_the_sample_of_each_known_format(read, by_name):
         [entry] = read.entries(sample, *options)
         assert about in read.said.splitlines()[0]
         pid, tid, stamped = SAMPLES[about]
-        true = (UPTIME + 750 * MS if entry["clock"] == "perf" else END) - 250 * MS * (
+        true = (UPTIME + 750 * MS if entry["clock"] != "realtime" else END) - 250 * MS * (
             stamped == "start")
-        assert (entry["pid"], entry["tid"], entry["unbounded"]) == (pid, tid, 0), about
+        assert (entry["pid"], entry["tid"]) == (pid, tid), about
+        assert entry["unbounded"] == (about == "the journal on mono"), about
         assert entry["time"] <= true < entry["time"] + entry["resolution"], about
         assert entry[stamped or "end"] == entry["time"], about
         assert entry.get("duration", 0) // MS == (250 if stamped else 0), about
@@ -99,6 +101,16 @@ def test_other_lines_of_known_formats(read, line, ms):
     assert entry.get("duration") == (ms and round(ms * MS))
 
 
+def test_postgresql_may_put_the_pid_first(read):
+    assert read.entries("[4242] 2024-04-25 05:32:35 UTC LOG:  a")[0]["pid"] == 4242
+
+
+def test_json_from_a_web_server_may_be_stamped_at_either_end(read):
+    line = '{"time":"25/Apr/2024:07:32:35 +0200","%s":1}'
+    assert [read.entries(line % name)[0]["either_end"]
+            for name in ("duration_ms", "request_time")] == [1, 0]
+
+
 def test_mariadb_gives_the_time_once_a_second(read):
     query = "# User@Host: u[u] @ h []\n# Query_time: {}  Lock_time: 0\nSET timestamp=1714023100;\n"
     log = ("# Time: 240425  7:32:35\n" + query.format("0.5") + "select\n2024-04-25 07:32:36;\n" +
@@ -124,6 +136,9 @@ def test_one_file_may_hold_several_formats(read):
     ("GET /a 200 OK 250ms", 250), ('GET /a" took 250ms', 250), ("it's done in 250ms", 250),
     ("path=/a,duration=250ms", 250),
     ("SELECT a FROM t WHERE b = 1 took 250ms", 250), ("delete from cache duration=250ms", 250),
+    ("took[250ms], took_millis[250]", 250), ("took 250ms (db took 3ms)", 250),
+    ("db took 3ms, all took 9s", None), ("GET /a 200 took 2 309 ms", None),
+    ("average latency: 9s", None), ("done in 9 ms/op", None),
     ("GET /watch?v=a&t=90s 200", None), ("GET http://h/a?b=1,duration=9s", None),
     ('GET /a 200 "bot took 9s"', None), ("said 'it took 9s'", None),
     ('msg="user said \\"took 9s\\""', None), ("select * from t where duration = 9s", None),
@@ -139,6 +154,7 @@ def test_what_text_states_of_a_duration(read, text, ms):
 @pytest.mark.parametrize("text, expected", [
     ("pid=5 tid=6", {"pid": 5, "tid": 6}), ("[pid 5:tid 6] a", {"pid": 5}),
     ("[4242] a", {"pid": 4242, "id_is_either": 1}), ("INFO [7] a", {}), ("[7] INFO a", {}),
+    ("order[4242] a", {}),
     ("GET /a?pid=42", {}), ('GET "/a" "x pid=42"', {}), ("UPDATE t SET a = 1 WHERE tid = 7", {}),
     ("update t set tid=7", {}), ("thread_id=7 thread=8", {}), ("child.pid=9", {}),
     ("[pool-1-thread-5] INFO  a.B - c", {"thread_name": "pool-1-thread-5"}),
@@ -182,6 +198,11 @@ def test_a_comma_is_settled_by_the_other_durations(read, others, options, ms):
         assert ":1: the mark in '2,309'" in read.error(log) and "--events-decimal" in read.said
 
 
+def test_other_marks_that_may_group_thousands(read):
+    assert "the mark in '1.250'" in read.error(f"time;dur_ms\n{AT};1.250\n{AT};12")
+    assert "the mark in '1,250'" in read.error(f"{AT} took 1,250 s\n{AT} took 12 ms")
+
+
 @pytest.mark.parametrize("layout", [
     "%Y-%m-%d | %T | a", "[%Y-%m-%d][%T] a", "[GIN] %Y/%m/%d - %T a", "9:M %d %b %T * a",
     "%m-%d %T a", "date=%Y-%m-%d time=%T a", "time=%T level=info date=%Y-%m-%d", "%T %Y-%m-%d a",
@@ -197,7 +218,8 @@ def test_a_date_on_the_line_is_used(read, layout):
 @pytest.mark.parametrize("log, why", [
     ("24 Dez 2023 07:32:35 a", "date in an unknown form"),
     ("240424 07:32:35 a", "date in an unknown form"),
-    ("Dez 24 07:32:35 a", "date in an unknown form"),
+    *((f"{date} 07:32:35 a", "date in an unknown form")
+      for date in ("Dez 24", "0424", "4/24", "24th April")),
     ("07:32:35 a\n19:00:00 b\n03:00:00 c\n07:32:35 d", "more than one day"),
     ("2024-04-25 08:32:35 GMT+3 a", "several meanings"),
     ("2024-04-25 07:32:35 Asia/Tokyo a", "several meanings"),
@@ -208,7 +230,8 @@ def test_a_date_or_a_zone_that_cannot_be_used_is_refused(read, log, why):
 
 @pytest.mark.parametrize("stamp, options", [
     ("08:32:35 GMT+03:00", []), ("08:32:35 GMT+0300", []), ("08:32:35 UTC +03:00", []),
-    ("07:32:35 GMT+2", []), ("05:32:35 (UTC)", []), ("12:32:35 ICT", []),
+    ("07:32:35 GMT+2", []), ("05:32:35 (UTC)", []), ("08:32:35+3:00", []),
+    ("12:32:35 ICT", []),
     ("02:32:35 GMT+3", ["--events-zone=-03:00"]), ("08:32:35 AST", ["--events-zone=Asia/Riyadh"]),
     ("14:32:35 Asia/Tokyo", ["--events-zone=Asia/Tokyo"]), ("01:32:35 EDT", ["--events-zone=UTC"]),
 ])
@@ -235,6 +258,7 @@ WRAPPERS = {
                                         "_PID": "9", "_COMM": "app", "MESSAGE": line}),
     "syslog": lambda line: f"Apr 25 07:32:35.790000 host app[9]: {line}",
     "rsyslog": lambda line: f"2024-04-25T07:32:35.790000+02:00 host app[9]: {line}",
+    "short-unix": lambda line: f"1714023155.790000 host app[9]: {line}",
     "rfc5424": lambda line: f'<14>1 2024-04-25T05:32:35.79Z host app 9 - [a b="]"] {line}',
 }
 
@@ -260,6 +284,11 @@ def test_a_collector_s_stamp_alone_has_no_bound(read, wrap):
         assert (entry["pid"], entry.get("program")) in [(-1, None), (9, "app")]
         assert "only a collector stamped them" in read.said
     assert not read.entries(wrap("took 250ms"), "--events-stamped=end")[0]["unbounded"]
+
+
+def test_journalctl_s_full_dates(read):
+    [entry] = read.entries("Thu 2024-04-25 07:32:35 CEST host app[9]: took 250ms")
+    assert (entry["end"], entry["pid"], entry["unbounded"]) == (T, 9, 1)
 
 
 def test_a_line_that_a_collector_cut_up_is_joined(read):

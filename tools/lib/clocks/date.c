@@ -30,9 +30,13 @@ int clock_date__year(s64 ns)
 /* Match one of @names, or its first three letters or more. Return its number from 1, or 0. */
 static int scan_name(const char **p, const char * const *names)
 {
+	char first = to_lower(**p);
+
 	for (int i = 0; names[i]; i++) {
 		int n = 0;
 
+		if (first != names[i][0])
+			continue;
 		while (names[i][n] && to_lower((*p)[n]) == names[i][n])
 			n++;
 		if (n >= 3 && !is_letter((*p)[n])) {
@@ -49,7 +53,7 @@ bool clock_date__scan_month(const char **p, int *month)
 		"january", "february", "march", "april", "may", "june", "july",
 		"august", "september", "october", "november", "december", NULL
 	};
-	int found = scan_name(p, names);
+	int found = is_letter(**p) ? scan_name(p, names) : 0;
 
 	*month = found ?: *month;
 	return found;

@@ -222,14 +222,15 @@ static bool scan_abbreviation(const char **p, struct clock_zone_mark *mark)
 	return true;
 }
 
-/* "+02", "+0200" or "-02:30". After "GMT", the hour may have one digit. */
+/* "+02", "+0200" or "-02:30". After "GMT" or before a colon, the hour may have one digit. */
 static bool scan_offset(const char **p, bool after_gmt, struct clock_zone_mark *mark)
 {
 	const char *s = *p;
 	int hours, minutes = 0;
 	bool has_minutes;
 
-	if (!eat_one_of(&s, "+-") || !eat_digits(&s, after_gmt ? 1 : 2, 2, &hours))
+	if (!eat_one_of(&s, "+-") || !eat_digits(&s, after_gmt || (*s && s[1] == ':') ? 1 : 2, 2,
+						 &hours))
 		return false;
 	if (*s == ':' && is_digit(s[1]))
 		s++;

@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <linux/compiler.h>
 
 static inline bool is_digit(char c)
 {
@@ -22,7 +23,7 @@ static inline bool is_upper(char c)
 
 static inline bool is_letter(char c)
 {
-	return is_upper(c) || (c >= 'a' && c <= 'z');
+	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
 static inline bool is_alnum(char c)
@@ -35,13 +36,15 @@ static inline bool is_blank(char c)
 	return c == ' ' || c == '\t';
 }
 
-static inline bool is_one_of(char c, const char *set)
+/* With a constant @set, the compiler makes this a test of one bit. */
+static __always_inline bool is_one_of(char c, const char *set)
 {
-	for (; *set; set++) {
-		if (*set == c)
-			return true;
-	}
-	return false;
+	size_t nr = strlen(set);
+	bool found = false;
+
+	for (size_t i = 0; i < nr; i++)
+		found |= set[i] == c;
+	return found;
 }
 
 static inline char to_lower(char c)
@@ -64,7 +67,7 @@ static inline bool eat(const char **p, char c)
 	return true;
 }
 
-static inline bool eat_one_of(const char **p, const char *set)
+static __always_inline bool eat_one_of(const char **p, const char *set)
 {
 	return is_one_of(**p, set) && eat(p, **p);
 }

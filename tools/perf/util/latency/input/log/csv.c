@@ -165,10 +165,10 @@ static bool read_header(struct csv_format *csv, const struct log_line *line,
 		return false;
 	memset(csv->key, 0, sizeof(csv->key));
 	for (size_t i = 0; i < csv->nr_cells; i++) {
-		struct log_key key;
+		const char *name = csv->cell[i];
+		struct log_key key = log_word__look_up(name, strlen(name), habits, known)->key;
 
-		if (log_key__classify(csv->cell[i], strlen(csv->cell[i]), habits, known, &key) &&
-		    key.rank > csv->key[key.role].rank) {
+		if (key.rank > csv->key[key.role].rank) {
 			csv->key[key.role] = key;
 			csv->column[key.role] = i;
 		}

@@ -15,7 +15,7 @@ enum {
 	MARKS_POINT		= MARKS_COMMA << 1,
 	/* "1500": thousands are not set apart. */
 	MARKS_HINT_COMMA	= MARKS_COMMA << 2,
-	/* "980" or "1.500": a fraction would not have a comma. */
+	/* "980": it would have three decimals too. */
 	MARKS_HINT_POINT	= MARKS_COMMA << 3,
 };
 
@@ -41,21 +41,30 @@ static char decimal_mark(const struct log_habits *habits)
 	return marks == MARKS_HINT_POINT ? '.' : 0;
 }
 
-/* Learn from a number that has one @mark or none, after @whole digits, and settle "2,309". */
-static void settle_mark(struct log_habits *habits, char mark, size_t whole, bool starts_with_zero,
+/* Learn from the number from @start to @end, which has one mark or none, and settle "2,309". */
+static void settle_mark(struct log_habits *habits, const char *start, const char *end,
 			struct log_number *num, struct duration *d)
 {
-	if (!mark) {
-		habits->marks |= whole > 3 ? MARKS_HINT_COMMA : MARKS_HINT_POINT;
-	} else if (num->exponent != -3 || whole > 3 || starts_with_zero) {
-		habits->marks |= mark == ',' ? MARKS_COMMA : MARKS_POINT;
-	} else if (habits->decimal || mark == ',') {
-		d->is_unclear |= !decimal_mark(habits);
-		num->exponent = decimal_mark(habits) == mark ? -3 : 0;
+	unsigned int proof = habits->marks & (MARKS_COMMA | MARKS_POINT);
+	const char *mark = start;
+
+	while (is_digit(*mark))
+		mark++;
+	if (mark == end || !is_one_of(*mark, ".,")) {
+		habits->marks |= mark - start > 3 ? MARKS_HINT_COMMA : MARKS_HINT_POINT;
+	} else if (num->exponent != -3 || mark - start > 3 || *start == '0') {
+		habits->marks |= *mark == ',' ? MARKS_COMMA : MARKS_POINT;
+	} else if (habits->decimal || *mark == ',') {
+		/* Programs that print whole milliseconds often print seconds with a fraction. */
+		end = skip_blanks(end);
+		d->is_unclear |= !decimal_mark(habits) ||
+				 (!habits->decimal && !proof && decimal_mark(habits) == '.' &&
+				  log_unit__scan(&end) >= LOG_SECOND_NS);
+		num->exponent = decimal_mark(habits) == *mark ? -3 : 0;
 	} else {
-		/* A point marks decimals, unless the log has shown only commas to do that. */
-		habits->marks |= MARKS_HINT_POINT;
-		d->is_unclear |= decimal_mark(habits) == ',' && habits->marks & MARKS_COMMA;
+		/* A point marks decimals, unless the log suggests that commas do. */
+		d->is_unclear |= proof == MARKS_COMMA ||
+				 habits->marks == (LOG_MARKS_SEMICOLONS | MARKS_HINT_POINT);
 	}
 }
 
@@ -71,10 +80,7 @@ static bool scan_amount(const char **p, const char *separators, struct log_habit
 	for (end = s; is_digit(*end) || (is_one_of(*end, separators) && is_digit(end[1]));)
 		end++;
 	if (end == s) {
-		for (s = start; is_digit(*s);)
-			s++;
-		settle_mark(habits, s < end && is_one_of(*s, ".,") ? *s : 0, s - start,
-			    *start == '0', num, d);
+		settle_mark(habits, start, end, num, d);
 	} else {
 		LOG_SET_TEXT(copy, start, end - start);
 		if (!log_number__cell(copy, num))
@@ -149,7 +155,8 @@ static bool scan(const char **p, const char *separators, struct log_habits *habi
 		if (unit_ns < LOG_SECOND_NS || (!eat_word(&s, " and ") && !eat_word(&s, ", ")))
 			eat(&s, ' ');
 	}
-	if (!end || is_alnum(*end) || (is_one_of(*end, ".:") && is_digit(end[1])))
+	if (!end || is_alnum(*end) || (is_one_of(*end, ".:") && is_digit(end[1])) ||
+	    (*end == '/' && is_letter(end[1])))
 		return false;
 	*p = end;
 	return true;
@@ -157,10 +164,18 @@ static bool scan(const char **p, const char *separators, struct log_habits *habi
 
 const char *log_duration__skip(const char *p, bool has_label)
 {
-	struct log_habits habits = { };
+	struct log_habits habits;
+	const char *unit = p;
 	struct duration d;
 
-	if (!scan(&p, ".,'_", &habits, &d))
+	/* Most numbers plainly have no unit. */
+	while (is_digit(*unit) || (is_one_of(*unit, ".,'_") && is_digit(unit[1])))
+		unit++;
+	if (!has_label && unit > p &&
+	    !is_one_of(to_lower(*skip_blanks(unit)), "ehmnsu\xb5\xc2\xce"))
+		return NULL;
+	habits = (struct log_habits){ };
+	if ((unit == p && *p != 'P') || !scan(&p, ".,'_", &habits, &d))
 		return NULL;
 	/* "512m" may be a size, and "12:00:00" a time of day. */
 	if (has_label || d.has_parts)

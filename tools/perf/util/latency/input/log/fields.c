@@ -155,6 +155,10 @@ int log_record__from_fields(struct log_record *rec, const struct log_fields *fie
 		return log_fail(err, EBADMSG,
 				"'%.60s' is not a duration; write a number and a unit, such as 12.5ms",
 				duration);
+	/* Only web servers write 25/Apr/2024, and they differ in which end they stamp. */
+	if (!rec->entry.stamped && rec->stamp.date.month && rec->stamp.start[2] == '/' &&
+	    is_letter(rec->stamp.start[3]))
+		rec->entry.stamped = key->stamped ?: LOG_STAMPED_EITHER;
 	if (duration)
 		log_habits__label(rec->habits, key->name, SIZE_MAX);
 	else if (fields->value[LOG_ROLE_MESSAGE])

@@ -58,7 +58,7 @@ const char *log_duration__format(char *buf, s64 ns);
 /* Fill in the duration and the ids that @rec lacks, where free text states them. */
 void log_record__search(struct log_record *rec, const char *text);
 /* Does a label such as "start_time=" stand just before @stamp in @line? */
-bool log_label__is_start(const char *line, const char *stamp);
+bool log_label__is_start(const char *line, const char *stamp, const struct log_habits *habits);
 
 /* columns.c */
 

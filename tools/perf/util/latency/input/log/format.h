@@ -17,6 +17,7 @@
  * @decimal: the user's decimal mark, or 0
  * @marks: what the numbers so far suggest about that mark
  * @label: where the first duration was found
+ * @words: LOG_WORDS_NR words that were looked up lately
  */
 struct log_habits {
 	enum log_clock clock;
@@ -26,6 +27,7 @@ struct log_habits {
 	char decimal;
 	unsigned int marks;
 	char label[40];
+	struct log_word *words;
 };
 
 /**

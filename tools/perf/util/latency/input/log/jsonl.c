@@ -91,8 +91,8 @@ static void collect(const struct jsonl_format *json, const struct log_habits *ha
 		if (depth && json_object_is_type(it.val, json_type_object) &&
 		    strcmp(it.key, "query") && strcmp(it.key, "params") && strcmp(it.key, "body"))
 			collect(json, habits, it.key, it.val, depth - 1, fields);
-		if (!log_key__classify(it.key, strlen(it.key), habits, json->known, &key) ||
-		    !counts_within(parent, key.role))
+		key = log_word__look_up(it.key, strlen(it.key), habits, json->known)->key;
+		if (!key.rank || !counts_within(parent, key.role))
 			continue;
 		key.rank += depth * RANK_PER_DEPTH;
 		key.name = it.key;

@@ -174,8 +174,8 @@ static bool is_called(const char *name, size_t len, const char *wanted)
 	return wanted && !strncasecmp(name, wanted, len) && !wanted[len];
 }
 
-bool log_key__classify(const char *name, size_t len, const struct log_habits *habits,
-		       const struct log_known *known, struct log_key *key)
+static bool classify(const char *name, size_t len, const struct log_habits *habits,
+		     const struct log_known *known, struct log_key *key)
 {
 	char plain[NAME_CHARS];
 	size_t n = len < NAME_CHARS ? simplify(name, len, plain) : 0;
@@ -200,4 +200,51 @@ bool log_key__classify(const char *name, size_t len, const struct log_habits *ha
 	else if (is_formats)
 		key->unit_ns = known->field || !habits->unit_ns ? known->unit_ns : 0;
 	return true;
+}
+
+static enum log_hint hint_of(const char *text)
+{
+	static const char * const lists[LOG_HINT_NR] = {
+		[LOG_HINT_METHOD]	= " get post put patch head options ",
+		[LOG_HINT_LEVEL]	= " trace debug info warn warning error ",
+		[LOG_HINT_FINISHED]	=
+			" completed finished done succeeded started loaded sent served handled processed executed responded ",
+		[LOG_HINT_PLANNED]	= " retry retrying again next expires expiring will ",
+		[LOG_HINT_QUALIFIER]	= " average avg mean median max min lease timeout ",
+		[LOG_HINT_IN]		= " in ",
+		[LOG_HINT_OK]		= " ok ",
+		[LOG_HINT_SQL_VERB]	= " select insert update delete ",
+		[LOG_HINT_SQL_CLAUSE]	= " from set where into values ",
+		[LOG_HINT_SQL_AND]	= " and or ",
+	};
+	enum log_hint hint = LOG_HINT_NR - 1;
+	char spaced[NAME_CHARS];
+
+	snprintf(spaced, sizeof(spaced), " %.20s ", text);
+	while (hint && !strcasestr(lists[hint], spaced))
+		hint--;
+	return hint;
+}
+
+/* A log uses the same few words on every line, so the answers are kept. */
+const struct log_word *log_word__look_up(const char *text, size_t len,
+					 const struct log_habits *habits,
+					 const struct log_known *known)
+{
+	static const struct log_word none;
+	struct log_word *word;
+
+	if (!len || len >= sizeof(word->text))
+		return &none;
+	word = &habits->words[((u8)text[0] * 43 + (u8)text[len / 2] * 151 + (u8)text[len - 1] * 7 +
+			       len * 19) % LOG_WORDS_NR];
+	if (word->len == len && word->known == known && !memcmp(word->text, text, len))
+		return word;
+
+	*word = (struct log_word){ .known = known, .len = len };
+	memcpy(word->text, text, len);
+	word->hint = hint_of(word->text);
+	if (!classify(text, len, habits, known, &word->key))
+		word->key.rank = 0;
+	return word;
 }

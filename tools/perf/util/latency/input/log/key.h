@@ -41,11 +41,40 @@ struct log_key {
 	const char *name;
 };
 
+/* What a word of free text says about the numbers near it. */
+enum log_hint {
+	LOG_HINT_NONE,
+	LOG_HINT_METHOD,
+	LOG_HINT_LEVEL,
+	LOG_HINT_FINISHED,
+	LOG_HINT_PLANNED,
+	LOG_HINT_QUALIFIER,
+	LOG_HINT_IN,
+	LOG_HINT_OK,
+	LOG_HINT_SQL_VERB,
+	LOG_HINT_SQL_CLAUSE,
+	LOG_HINT_SQL_AND,
+	LOG_HINT_NR,
+};
+
+#define LOG_WORDS_NR	512
+
+/* @key.rank is 0 if the word is not the name of a field. */
+struct log_word {
+	struct log_key key;
+	enum log_hint hint;
+	const struct log_known *known;
+	size_t len;
+	char text[40];
+};
+
 /*
- * Classify a JSON member, a CSV column or a label in text. Case and punctuation do not
- * count. The user's choices in @habits outrank the format @known, which may be NULL.
+ * Look up a JSON member, a CSV column or a word of text. Case and punctuation do not count.
+ * The user's choices in @habits outrank the format @known, which may be NULL. The result
+ * lasts until the next call.
  */
-bool log_key__classify(const char *name, size_t len, const struct log_habits *habits,
-		       const struct log_known *known, struct log_key *key);
+const struct log_word *log_word__look_up(const char *text, size_t len,
+					 const struct log_habits *habits,
+					 const struct log_known *known);
 
 #endif /* __PERF_LATENCY_INPUT_LOG_KEY_H */

@@ -9,13 +9,14 @@
 /* A bracket with only a number in it is no name. */
 #define THREAD		"\\[ *(?<thread>[^]]*[^]\\d ][^]]*?) *\\]"
 #define NANO_STAMP	"\\d{4}-\\S{14}\\.\\d{9}(?:Z|[+-][\\d:]+)"
+#define TAG		"(?<program>[^][\\s:]++)(?:\\[(?<pid>\\d+)\\])?:(?: |$)(?<payload>)"
 #define PG_DURATION	"duration: (?<duration>[\\d.]++ ms)"
 
 #define COMBINED	"\\S+ .*?\\[(?<time>\\d\\d/[^]]+)\\] " \
 			QUOTED " \\S+ \\S+(?: " QUOTED "){2}"
 #define COMBINED_SAMPLE	"::1 - - [25/Apr/2024:07:32:35 +0200] \"GET / HTTP/1.1\" 200 27 \"-\" \"-\""
 /* The stamp of the common log format, in any column of a line that starts with no other. */
-#define ACCESS		"^(?!\\[?\\d{4}-\\d\\d-)(?<message>).{0,400}?" \
+#define ACCESS		"^(?!\\[?\\d{4}-\\d\\d-)(?<message>)(?:[^[]*+\\[|.{0,400}?)" \
 			"(?<time>\\d\\d/[A-Z][a-z]{2}/\\d{4}:[\\d:.]+(?: [+-]\\d{4})?)"
 
 /* A JSON object has a member with this name, whose value starts so. */
@@ -50,12 +51,17 @@ const struct log_known log_known_formats[] = {
 	}, {
 		.name = "syslog", .about = "syslog", .wraps = true,
 		.pattern = "^(?:<\\d+>)?(?<time>[A-Z][a-z]{2} [ \\d]\\d \\d\\d:[\\d:.]+|"
-			   "\\d{4}-\\S+(?= \\S+ (?:\\S+\\]|kernel): )|"
-			   "\\d{4}-\\S+\\.\\d{6}[+-][\\d:]+) (?! *\\[?(?i:" LEVEL ")\\b)"
-			   "(?:[\\w.:-]*\\w )?(?!" LEVEL ")(?<program>[^][\\s:]+)(?:\\["
-			   "(?<pid>\\d+)\\])?:(?: |$)(?<payload>)",
+			   "(?:\\d{4}-\\S+|\\d{10}\\.\\d{6}|\\w{3} \\d{4}-\\S+ \\S+ \\S+)"
+			   "(?= \\S+ (?:\\S+\\]|kernel): )|\\d{4}-\\S+\\.\\d{6}[+-][\\d:]+) "
+			   "(?! *\\[?(?i:" LEVEL ")\\b)(?:[\\w.:-]++(?<!:) )?(?!" LEVEL ")" TAG,
 		.sample = "Apr 25 07:32:35 host app[4242]: 2024-04-25T05:32:35.750Z tid=4243 took "
 			  "250 ms",
+	}, {
+		.name = "journal", .about = "the journal on mono", .wraps = true,
+		.clock = LOG_CLOCK_MONO, .time_unit_ns = NSEC_PER_SEC,
+		.pattern = "^\\[ *(?<time>\\d{1,9}\\.\\d{6})\\] [\\w.-]+ "
+			   "(?=\\S+\\]: |kernel: )" TAG,
+		.sample = "[ 1234.750000] host app[4242]: took 250 ms",
 	}, {
 		.name = "docker", .about = "docker compose", .wraps = true,
 		.pattern = "^[A-Za-z][\\w.-]*[-_]\\d+ +\\|(?: |$)(?:(?<time>" NANO_STAMP ")"
@@ -272,8 +278,9 @@ const struct log_known log_known_formats[] = {
 	}, {
 		.name = "jmeter", .about = "JMeter", .syntax = LOG_SYNTAX_CSV, .field = "elapsed",
 		.unit_ns = NSEC_PER_MSEC, .stamped = LOG_STAMPED_START,
-		.pattern = "^\"?timeStamp\"?\\W+elapsed\\W+label\\b",
-		.sample = "timeStamp,elapsed,label,Latency\n1714023155500,250,home,120",
+		.pattern = "(?i)(?=.*\\btime.?stamp\\b)(?=.*\\belapsed\\b)"
+			   "(?=.*\\b(?:response.?code|thread.?name)\\b)",
+		.sample = "timeStamp,elapsed,label,responseCode\n1714023155500,250,home,200",
 	}, {
 		.name = "logcat", .about = "logcat",
 		.pattern = "^(?:(?<Y>\\d{4})-)?(?<m>\\d\\d)-(?<d>\\d\\d) (?<time>\\d\\d:[\\d:.]+"
@@ -302,7 +309,7 @@ const struct log_known log_known_formats[] = {
 		.name = "dmesg", .about = "dmesg", .clock = LOG_CLOCK_PERF,
 		.time_unit_ns = NSEC_PER_SEC,
 		.pattern = "^(?:<\\d+>)?\\[ *(?<time>\\d{1,9}\\.\\d{6})\\](?:\\[ *T"
-			   "(?<tid>\\d+)\\])?(?<message>)(?: (?:\\S+ )?[^][\\s]+\\["
+			   "(?<tid>\\d+)\\])?(?<message>)(?: [^][\\s]+\\["
 			   "(?<id>\\d+)\\]:)?",
 		.sample = "[ 1234.750000][ T4243] probe took 250 ms",
 	}, {

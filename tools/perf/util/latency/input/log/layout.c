@@ -39,7 +39,7 @@ struct log_layout {
 	pcre2_code *code;
 	pcre2_match_data *match;
 	pcre2_match_context *context;
-	bool has_time;
+	bool has_time, is_optimized;
 	struct log_stamp heading;
 	size_t nr_groups;
 	struct { u16 field, number; } groups[GROUPS_MAX];
@@ -135,7 +135,7 @@ bool log_layout__has_groups(const struct log_layout *layout)
 
 void log_layout__optimize(struct log_layout *layout)
 {
-	pcre2_jit_compile(layout->code, PCRE2_JIT_COMPLETE);
+	layout->is_optimized = !pcre2_jit_compile(layout->code, PCRE2_JIT_COMPLETE);
 }
 
 void log_layout__rewind(struct log_layout *layout)
@@ -145,8 +145,10 @@ void log_layout__rewind(struct log_layout *layout)
 
 bool log_layout__match(struct log_layout *layout, const char *text, size_t len, size_t offset)
 {
-	return pcre2_match(layout->code, (PCRE2_SPTR)text, len, offset, 0, layout->match,
-			   layout->context) > 0;
+	typeof(pcre2_match) *match = layout->is_optimized ? pcre2_jit_match : pcre2_match;
+
+	return match(layout->code, (PCRE2_SPTR)text, len, offset, 0, layout->match,
+		     layout->context) > 0;
 }
 
 static bool set_fraction(const char *p, struct log_stamp *stamp)

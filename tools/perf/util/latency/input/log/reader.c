@@ -278,6 +278,7 @@ static int apply_options(struct log_reader *r, const struct log_options *options
 	r->window.keep_order = options->keep_order;
 	r->settler.clock = options->clock;
 	r->settler.zone_name = options->zone;
+	habits->words = r->words;
 	habits->clock = options->clock;
 	habits->unit_ns = unit ? log_unit__scan(&unit) : 0;
 	habits->decimal = decimal ? *decimal : 0;

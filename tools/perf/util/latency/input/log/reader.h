@@ -4,6 +4,7 @@
 
 /* The state of a reader, which reader.c changes and describe.c puts into words. */
 
+#include "key.h"
 #include "reorder.h"
 #include "schedule.h"
 
@@ -17,6 +18,7 @@ struct log_reader {
 	struct log_source *source;
 	struct log_format *format;
 	struct log_habits habits;
+	struct log_word words[LOG_WORDS_NR];
 	struct log_settler settler;
 	struct log_window window;
 	bool at_end;

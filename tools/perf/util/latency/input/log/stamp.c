@@ -89,7 +89,8 @@ static bool scan_lone_date(const char *p, struct clock_date *date)
 	struct clock_date found = *date;
 	s64 ns;
 
-	if (!clock_date__scan_day(&p, &found) || is_letter(*p) || (*p == '.' && is_digit(p[1])) ||
+	if (!clock_date__scan_day(&p, &found) || is_letter(*p) ||
+	    (is_one_of(*p, ".:") && is_digit(p[1])) ||
 	    (!found.may_be_swapped && !clock_date__midnight(found.year ?: 2000, found.month,
 							     found.day, &ns)))
 		return false;
@@ -97,7 +98,20 @@ static bool scan_lone_date(const char *p, struct clock_date *date)
 	return true;
 }
 
-/* Is there a year, "241231", or a day with a month in another language, before @time? */
+/* Is the number from @start to @end a year, or just before @time "241231", "1231" or "12/3"? */
+static bool may_be_date(const char *line, const char *start, const char *end, const char *time,
+			int value)
+{
+	if (end - start == 4 && value >= 2000 && value < 2100 && *end != ']')
+		return true;
+	if (end + 1 != time)
+		return false;
+	if (end - start == 4 || end - start == 6)
+		return value / 100 % 100 <= 12 && value % 100 <= 31;
+	return end - start <= 2 && start > line + 1 && start[-1] == '/' && is_digit(start[-2]);
+}
+
+/* A day and a word alone may be a date in another language. */
 static bool hides_date(const char *line, const char *time)
 {
 	int words = 0, days = 0, names = 0, value;
@@ -111,8 +125,7 @@ static bool hides_date(const char *line, const char *time)
 		if (!eat_digits(&s, 1, 9, &value))
 			continue;
 		days += s - p <= 2 && value <= 31;
-		if ((s - p == 4 && value >= 2000 && value < 2100 && *s != ']') ||
-		    (s - p == 6 && s + 1 == time && value / 100 % 100 <= 12 && value % 100 <= 31))
+		if (may_be_date(line, p, s, time, value))
 			return true;
 	}
 	return words == 2 && days == 1 && names == 1 && !memchr(line, '[', time - line);

@@ -118,21 +118,24 @@ static size_t find_layout(const struct text_format *text, const char *line, size
 	return i;
 }
 
-/* "[1234]" or "[1234-5]" among the first three words at @p. */
-static void find_bare_id(const char *p, struct log_entry *entry)
+/* "[1234]", "[1234-5]" or "name[1234]:" among the first three words at @start. */
+static void find_bare_id(const char *start, struct log_entry *entry)
 {
+	const char *p = start;
+
 	for (int words = 3; *p && entry->pid < 0 && entry->tid < 0; p++) {
 		const char *s = p + 1;
 		s32 id;
 
 		if ((is_blank(*p) && !is_blank(*s) && --words < 0) || is_one_of(*p, "\"'/") ||
-		    (*p == ':' && is_blank(*s) && is_letter(p[-1])))
+		    (*p == ':' && is_blank(*s) && p > start && is_letter(p[-1])))
 			return;
 		if (*p != '[' || !log_id__scan(&s, &id))
 			continue;
 		if (eat(&s, '-'))
 			s += strspn(s, "0123456789");
-		if (*s == ']' && id >= BARE_ID_MIN) {
+		if (*s == ']' && id >= BARE_ID_MIN &&
+		    (p == start || !is_alnum(p[-1]) || s[1] == ':')) {
 			entry->pid = id;
 			entry->id_is_either = true;
 		}
@@ -149,7 +152,7 @@ static int weigh_stamp(const struct text_format *text, const char *line, bool in
 		rec->doubtful = indented && log_stamp__is_number(stamp);
 	} else {
 		rec->doubtful = indented || text->anchored || rec->collected;
-		if (log_label__is_start(line, stamp->start))
+		if (log_label__is_start(line, stamp->start, rec->habits))
 			rec->entry.stamped = LOG_STAMPED_START;
 	}
 	stamp->rounds = true;
@@ -199,6 +202,8 @@ static int parse(struct log_format *format, const struct log_line *whole, struct
 		log_record__search(rec, rest);
 		find_bare_id(stamp->start ? stamp->end : "", &rec->entry);
 	}
+	if (*line == '[' && stamp->start > line + 2 && !rec->payload)
+		find_bare_id(line, &rec->entry);
 	if (rec->habits->column && !rec->payload)
 		log_record__take_column(rec, line);
 	return ret;

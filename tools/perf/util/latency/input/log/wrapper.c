@@ -199,8 +199,13 @@ static struct log_format *try_wrapper(struct log_format *outer, const struct log
 
 struct log_format *log_wrapper__detect(const struct log_sample *sample, struct log_error *err)
 {
-	struct log_format *format = try_wrapper(log_jsonl__new(sample, true, err), sample, err);
+	struct log_format *format = NULL;
+	bool has_json = false;
 
+	for (size_t i = 0; i < sample->nr; i++)
+		has_json |= *skip_blanks(sample->lines[i].text) == '{';
+	if (has_json)
+		format = try_wrapper(log_jsonl__new(sample, true, err), sample, err);
 	if (!format && !err->code)
 		format = try_wrapper(log_text__new(sample, true, err), sample, err);
 	if (!format && sample->wanted && sample->wanted->wraps)
