@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Files from other perfs, and files that are damaged."""
+import shutil
 import struct
 import zlib
 
@@ -185,7 +186,7 @@ READERS = [["script", "-F", "+clocks"], ["report", "--stdio"], ["evlist"], ["clo
 def test_a_file_cut_anywhere_crashes_no_reader(vm_features, tmp_path, name):
     data, path = (vm_features / f"{name}.data").read_bytes(), tmp_path / "data"
     formats = data.index(b"tracing0."), data.rindex(b"print fmt: ")
-    for size in {8, 100, 150, 300, *range(*formats, (formats[1] - formats[0]) // 6),
+    for size in {8, 100, 104, 150, 300, *range(*formats, (formats[1] - formats[0]) // 6),
                  *range(len(data) - 1, 0, -len(data) // 10)}:
         path.write_bytes(data[:size])
         for reader in READERS:
@@ -204,6 +205,26 @@ def test_a_file_cut_in_its_header_keeps_all_that_is_whole(vm_features, tmp_path)
     result = perf("script", "-i", path)
     assert "truncated" in result.stderr
     assert result.stdout == perf("script", "-f", "-i", whole).stdout
+
+
+def test_a_directory_with_a_cut_file_gives_the_records_that_are_whole(vm_features, tmp_path):
+    path = shutil.copytree(vm_features / "threads.data", tmp_path / "data")
+    part = max(path.glob("data.*"), key=lambda one: one.stat().st_size)
+    data, whole = part.read_bytes(), set(times_of(path))
+
+    for size in (len(data) - 4, 4100, 300, 1):
+        part.write_bytes(data[:size])
+        assert "cut short" in perf("script", "-f", "-i", path, timeout=60).stderr
+        assert set(times_of(path)) <= whole
+
+
+def test_a_file_that_ends_in_its_attributes_is_refused(tmp_path):
+    """Its data would start pages beyond its end."""
+    data = bytearray(PerfFile(1, 0).write(tmp_path / "data").read_bytes()[:150])
+    struct.pack_into("<QQ", data, 40, 20000, 1000)
+    (tmp_path / "data").write_bytes(data)
+    result = perf("report", "--stdio", "-i", tmp_path / "data", check=False)
+    assert result.returncode > 0 and "incompatible file format" in result.stderr
 
 
 def test_info_reads_a_pipe_to_its_end(vm_features):

@@ -188,8 +188,9 @@ def test_the_unpatched_perf_prints_the_same(vm_features, name):
                         for tool in (perf, base_perf))
         assert ours.stdout and (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
         if command == ["script"]:
-            # All that it may complain of is that the VM's programs are not here.
-            assert all("Failed to open" in line for line in theirs.stderr.splitlines())
+            # All that it may complain of is that the VM's programs and kernel are not here.
+            assert all(re.search("Failed to open|No kallsyms or vmlinux with build-id", line)
+                       for line in theirs.stderr.splitlines())
 
 
 def test_sync_points_survive_the_unpatched_inject(vm_features, tmp_path):

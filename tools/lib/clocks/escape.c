@@ -85,7 +85,16 @@ static void print(FILE *out, const char *text, size_t len, bool json, bool keep_
 
 void escape__print_text(FILE *out, const char *text, size_t len)
 {
-	print(out, text, len, false, false);
+	u8 has_other = 0;
+
+	/* Nearly all text is printable ASCII. With no early exit, this loop is vectorised. */
+	for (size_t i = 0; i < len; i++)
+		has_other |= (u8)(text[i] - ' ') > '~' - ' ';
+
+	if (has_other)
+		print(out, text, len, false, false);
+	else
+		fwrite(text, 1, len, out);
 }
 
 void escape__print_json(FILE *out, const char *text, size_t len)
