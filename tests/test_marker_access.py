@@ -2,7 +2,6 @@
 """Which programs reach the recorder with their markers, and who can see those."""
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -96,7 +95,7 @@ def test_a_program_takes_no_memory_from_another_user(public):
     """The listener is in a network namespace of its own, so it meets no other program."""
     script = f"""if True:
         import os, socket, subprocess, sys
-        listener = socket.socket(socket.AF_UNIX, {int(socket.SOCK_SEQPACKET)})
+        listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         listener.bind(b"\\0perf-markers-1.a\\0")
         os.seteuid(int(sys.argv[1]))
         listener.listen()
@@ -113,6 +112,23 @@ def test_a_program_takes_no_memory_from_another_user(public):
         print(child.wait(), b"early" in os.pread(arena, 1 << 21, 0))"""
     assert [run(*NO_NETWORK, sys.executable, "-c", script, user, timeout=60).stdout
             for user in (0, 65534)] == ["0 True\n", "0 False\n"]
+
+
+def test_a_recorder_that_does_not_answer_does_not_stop_a_program(public):
+    script = f"""if True:
+        import socket, subprocess
+        listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        listener.bind(b"\\0perf-markers-1.a\\0")
+        listener.listen()
+        print(subprocess.call(["{public}/marker_cases", "late"]), listener.accept()[0].recv(1))"""
+    assert run(*NO_NETWORK, sys.executable, "-c", script, timeout=60).stdout == "0 b''\n"
+
+
+def test_the_forks_of_a_program_that_nobody_records_do_not_look_for_a_recorder(public):
+    """A child may have entered a sandbox that kills it for that."""
+    calls = run(*NO_NETWORK, "strace", "-f", "-e", "socket,memfd_create", public / "marker_cases",
+                "forks").stderr
+    assert (calls.count("socket("), calls.count("memfd_create(")) == (1, 1)
 
 
 @pytest.mark.parametrize("after_exec", [0, 2])
