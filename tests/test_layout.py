@@ -25,6 +25,12 @@ ALLOWED = {
     "clocks": {"perf", "clocks/record"},
     "clocks/hwtrace": {"perf", "clocks"},
     "clocks/cmd": CLOCKS,
+    "latency/model": set(),
+    "latency/analysis": {"latency/model"},
+    "latency/output": {"latency/model", "latency/analysis"},
+    "latency/record": {"perf", "clocks/record", "clocks", "latency/model"},
+    "latency/input": {*CLOCKS, "latency/record", "latency/model"},
+    "latency/cmd": {*CLOCKS, *(name for name in FOLDERS if re.match("latency/(?!cmd)", name))},
 }
 
 # This is libbpf's, and needs nothing of perf.

@@ -200,7 +200,7 @@ def test_too_little_data(compare):
 @pytest.mark.parametrize("args, expected", [
     (["spans", "-i", "DATA"], "has no markers"),
     (["spans", "-i", "DATA", "--events", "LOG", "--name", "("], "regular expression"),
-    (["spans", "-i", "DATA", "--events", "LOG", "--name", "b"], "no span in it matches"),
+    (["spans", "-i", "DATA", "--events", "LOG", "--name", "b"], "no span inside"),
     (["spans", "-i", "DATA", "--events", "LOG"], "no entry inside it has a duration"),
     (["diff", "DATA"], "Name two recordings"),
     (["diff", "DATA", "/no/such.data", "--events", "SPAN"], "/no/such.data"),

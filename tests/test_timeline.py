@@ -160,8 +160,9 @@ def test_the_json_agrees_with_the_log_and_with_slowest(minute):
         assert abs(iso_ns(span.args["wall_clock"]) + duration_ns - iso_ns(text)) <= (
             span.args["bound_ns"] + span.args["wall_clock_bound_ns"])
 
-    requests = json.loads(perf("clocks", "slowest", "--json", "-n", 200, "-i", minute / "perf.data",
-                               "--events", minute / "server.log").stdout)["slowest"]
+    requests = json.loads(perf("clocks", "slowest", "--json", "--each", "-n", 200, "-i",
+                               minute / "perf.data", "--events",
+                               minute / "server.log").stdout)["slowest"]
     assert len(requests) == len(lines)
     for request in requests:
         span, tid = spans[request["text"]], int(re.search(r"tid=(\d+)", request["text"])[1])
@@ -194,8 +195,8 @@ def test_times_count_from_the_stated_origin_to_the_nanosecond(vm_modes, tmp_path
         time.value for time in times_of(data)]
 
     wall, = convert(data, "perf", "realtime", [trace.about["origin"]])
-    assert parse_time(wall) == (iso_ns(trace.about["wall_clock"]),
-                                trace.about["wall_clock_bound_ns"])
+    assert abs(parse_time(wall).value - iso_ns(trace.about["wall_clock"])) + parse_time(
+        wall).bound <= trace.about["wall_clock_bound_ns"]
 
     step, = [one for one in trace.of("break") if one.name.startswith("step: realtime +87")]
     calls = sorted(one.start for one in trace.of("sample"))

@@ -154,6 +154,7 @@ int main(void)
 {
 	pthread_t busy, threads[3];
 
+	setlinebuf(stdout);
 	sem_init(&lock_wanted, 0, 0);
 	sem_init(&lock_held, 0, 0);
 	sem_init(&lock_tried, 0, 0);

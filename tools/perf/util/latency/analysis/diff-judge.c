@@ -8,13 +8,13 @@
  * these are not exact theory. They were chosen on runs of a shared machine, where
  * the same work took up to twice the CPU time from one run to the next.
  */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
 
-#include "util/debug.h"
 #include "diff.h"
 
 /* The chance of a false alarm, for all names and measures together. */
@@ -27,74 +27,52 @@
 /* The least such unit, as a fraction of the span. */
 #define LEAST_DRIFT	0.01
 
-static const char * const verdict_names[VERDICT_NR] = {
-	[VERDICT_SLOWER]	= "slower",
-	[VERDICT_MACHINE]	= "like_the_rest",
-	[VERDICT_WAITING]	= "waited_for_cpu",
-	[VERDICT_NOT_SLOWER]	= "not_slower",
-	[VERDICT_TOO_FEW]	= "too_few",
-	[VERDICT_ONLY_A]	= "only_in_a",
-	[VERDICT_ONLY_B]	= "only_in_b",
+/* A name that shows the speed of the machine, and how much slower it got, in units of its drift. */
+struct control {
+	double shift;
+	const void *suspect;
 };
 
-static const struct {
-	const char *name, *text;
-} notes[DIFF_NOTE_NR] = {
-	[DIFF_NOTE_NO_SWITCHES] = {
-		"no_switches",
-		"Without context switches, waiting for a CPU counts as slowness. Record with 'perf clocks record'.",
-	},
-	[DIFF_NOTE_NO_WAKERS] = {
-		"no_wakers",
-		"Without wake-ups, the wait for a CPU after one counts as blocked. Run 'perf clocks record' as root.",
-	},
-	[DIFF_NOTE_NO_CPU_SAMPLES] = {
-		"no_cpu_samples",
-		"Without cpu-clock or cycles samples, running time has no functions. Record with 'perf clocks record'.",
-	},
-	[DIFF_NOTE_NO_BLOCKED_STACKS] = {
-		"no_blocked_stacks",
-		"Without stacks of waits, blocked time has no functions. Run 'perf clocks record' as root.",
-	},
-	[DIFF_NOTE_NO_THREAD] = {
-		"no_thread",
-		"Its threads are not known or not recorded, so it has no functions. Log the tid, and record that thread.",
-	},
-	[DIFF_NOTE_COARSE] = {
-		"coarse",
-		"Its times may be off by more than its length, so it has no functions. Log more digits, on a known clock.",
-	},
-	[DIFF_NOTE_NOT_SPLIT] = {
-		"not_split",
-		"Much of it is missing from the recording, so waiting for a CPU counts as slowness. Record with a larger -m.",
-	},
-	[DIFF_NOTE_NO_SYMBOLS] = {
-		"no_symbols",
-		"One side lacks symbols that the other has, so functions cannot be compared. Keep both programs, or record without -N.",
-	},
-	[DIFF_NOTE_FEW_SAMPLES] = {
-		"few_samples",
-		"No one function accounts for it beyond the noise of sampling. Record for longer, or with a higher -F.",
-	},
-	[DIFF_NOTE_NO_CONTROL] = {
-		"no_control",
-		"No other span shows whether the machine itself was slower. To be sure, compare several pairs of runs.",
-	},
+struct controls {
+	/* By their shifts. */
+	struct control *at;
+	size_t nr;
+	/* By suspect. The parts are its controls, in their order. */
+	struct tally suspects;
 };
 
-const char *diff_verdict__name(enum diff_verdict verdict)
+struct diff *diff__new(int nr_runs, double threshold)
 {
-	return verdict_names[verdict];
+	struct diff *diff = malloc(sizeof(*diff));
+
+	if (!diff)
+		return NULL;
+
+	*diff = (struct diff) {
+		.nr_runs = nr_runs, .threshold = threshold,
+		.names = names__new(), .functions = names__new(),
+	};
+	if (diff->names && diff->functions)
+		return diff;
+	diff__delete(diff);
+	return NULL;
 }
 
-const char *diff_note__name(enum diff_note note)
+void diff__delete(struct diff *diff)
 {
-	return notes[note].name;
-}
-
-const char *diff_note__text(enum diff_note note)
-{
-	return notes[note].text;
+	for (struct change *change = diff->changes; change < diff->changes + diff->nr_changes;
+	     change++) {
+		for (size_t i = 0; i < change->nr_growths; i++)
+			tally__exit(&change->growths[i].stacks);
+		free(change->growths);
+		tally__exit(&change->growth_index);
+	}
+	for (int i = 0; i < diff->nr_runs; i++)
+		free(diff->runs[i].spans.at);
+	free(diff->changes);
+	names__delete(diff->names);
+	names__delete(diff->functions);
+	free(diff);
 }
 
 static double drift_unit(const struct shift *shift)
@@ -108,37 +86,68 @@ static bool is_innermost(const struct change *change)
 	       change->side[SIDE_A].summary.nr + change->side[SIDE_B].summary.nr;
 }
 
-/* Does @other show the speed of the machine, and not whatever happened to @change? */
-static bool is_control(const struct change *other, const struct change *change)
+/* Names that grew in one function have one fate. Any other name stands alone. */
+static const void *suspect_of(const struct change *change)
 {
-	const struct cause *ours = change__suspect(change), *theirs = change__suspect(other);
-	const double *ns = other->side[SIDE_A].ns;
+	return change__suspect(change) ? (const void *)change__suspect(change)->function : change;
+}
 
-	return other != change && change__is_compared(other) && is_innermost(other) &&
-	       other->own[MEASURE_TYPICAL].before > other->resolution_ns &&
-	       ns[STATE_RUNNING] >= ns[STATE_BLOCKED] &&
-	       !(ours && theirs && !strcmp(ours->function, theirs->function));
+static int least_shift_first(const void *left, const void *right)
+{
+	const struct control *a = left, *b = right;
+
+	return (a->shift > b->shift) - (a->shift < b->shift);
+}
+
+static int find_controls(const struct diff *diff, struct controls *controls)
+{
+	controls->at = calloc(diff->nr_changes, sizeof(*controls->at));
+	if (!controls->at)
+		return -ENOMEM;
+
+	for (const struct change *change = diff->changes; change < diff->changes + diff->nr_changes;
+	     change++) {
+		const struct shift *shift = &change->own[MEASURE_TYPICAL];
+		const double *ns = change->side[SIDE_A].ns;
+
+		if (change__is_compared(change) && is_innermost(change) &&
+		    shift->before > change->resolution_ns && ns[STATE_RUNNING] >= ns[STATE_BLOCKED])
+			controls->at[controls->nr++] = (struct control) {
+				shift->change / drift_unit(shift), suspect_of(change),
+			};
+	}
+	qsort(controls->at, controls->nr, sizeof(*controls->at), least_shift_first);
+
+	for (const struct control *one = controls->at; one < controls->at + controls->nr; one++) {
+		if (!share__add_part(tally__add(&controls->suspects, one->suspect, 0, NULL), one, 0,
+				     NULL))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 /*
- * How much slower the controls got, in units of their drift; NAN without any. The
- * lower median stays put if a few of them have changed for reasons of their own.
+ * How much slower the controls with other suspects got; NAN without any. The lower median stays
+ * put if a few of them have changed for reasons of their own. It is the example of the suspect.
  */
-static double machine_shift(const struct diff *diff, const struct change *change, double *scratch)
+static double machine_shift(struct controls *controls, const struct change *change)
 {
-	size_t nr = 0;
-
-	for (size_t i = 0; i < diff->names.seen.nr; i++) {
-		const struct shift *shift = &diff->changes[i].own[MEASURE_TYPICAL];
-
-		if (is_control(&diff->changes[i], change))
-			scratch[nr++] = shift->change / drift_unit(shift);
-	}
+	struct share *own = tally__find(&controls->suspects, suspect_of(change));
+	size_t nr = controls->nr - (own ? own->count : 0);
+	const struct control *median;
 
 	/* A single control may be what is inside it. */
 	if (nr < (is_innermost(change) ? 1 : 2))
 		return NAN;
-	return fmax(values__lower_median(scratch, nr), 0);
+
+	median = &controls->at[(nr - 1) / 2];
+	if (own && !own->example) {
+		for_each_share(left_out, own->parts)
+			median += left_out->key <= (const void *)median;
+		own->example = median;
+	}
+	median = own ? own->example : median;
+	return fmax(median->shift, 0);
 }
 
 static double noise_of(const struct diff *diff, const struct change *change,
@@ -181,14 +190,15 @@ static bool grew_by_blocking(const struct change *change)
 	return b[STATE_BLOCKED] - a[STATE_BLOCKED] > change__shift(change)->change / 2;
 }
 
-static void allow_for_machine(const struct diff *diff, struct change *change, double *scratch)
+static void allow_for_machine(const struct diff *diff, struct change *change,
+			      struct controls *controls)
 {
 	double machine;
 
 	if (grew_by_blocking(change))
 		return;
 
-	machine = machine_shift(diff, change, scratch);
+	machine = machine_shift(controls, change);
 	if (isnan(machine))
 		change->notes |= BIT(DIFF_NOTE_NO_CONTROL);
 	if (!exceeds_noise(diff, change, machine) && change->verdict == VERDICT_SLOWER)
@@ -209,13 +219,22 @@ static int worst_first(const void *left, const void *right)
 	return (cost_ns(a) < cost_ns(b)) - (cost_ns(a) > cost_ns(b)) ?: strcmp(a->name, b->name);
 }
 
-int diff__judge(struct diff *diff)
+static bool has_candidates(const struct diff *diff)
 {
-	struct change *changes = diff->changes, *end = changes + diff->names.seen.nr;
-	bool has_candidates = false;
-	double *scratch;
+	for (size_t i = 0; i < diff->nr_changes; i++) {
+		if (diff->changes[i].verdict == VERDICT_SLOWER)
+			return true;
+	}
+	return false;
+}
 
-	for (struct change *change = changes; change < end; change++) {
+int diff__screen(struct diff *diff)
+{
+	if (diff__measure(diff))
+		return -ENOMEM;
+
+	for (struct change *change = diff->changes; change < diff->changes + diff->nr_changes;
+	     change++) {
 		if (!change__is_compared(change))
 			continue;
 		if (exceeds_noise(diff, change, 0))
@@ -223,26 +242,28 @@ int diff__judge(struct diff *diff)
 		else if (change->whole.change > noise_of(diff, change, &change->whole, 0) &&
 			 change->whole.change > 2 * change->own[MEASURE_TYPICAL].change)
 			change->verdict = VERDICT_WAITING;
-		has_candidates |= change->verdict == VERDICT_SLOWER;
 	}
+	if (has_candidates(diff))
+		diff__want_stacks(diff);
+	return 0;
+}
 
-	/* Unwinding is slow, so it is only done if something may be slower. */
-	if (has_candidates && diff__find_causes(diff))
-		return -1;
+int diff__judge(struct diff *diff)
+{
+	struct change *changes = diff->changes, *end = changes + diff->nr_changes;
+	struct controls controls = { };
+	int err = has_candidates(diff) ? diff__find_growths(diff) : 0;
 
-	scratch = calloc(diff->names.seen.nr, sizeof(*scratch));
-	if (!scratch) {
-		pr_err("Out of memory. Take fewer spans with --name.\n");
-		return -1;
-	}
-	for (struct change *change = changes; change < end; change++) {
+	err = err ?: find_controls(diff, &controls);
+	for (struct change *change = changes; !err && change < end; change++) {
 		if (change__is_compared(change) && !diff__is_paired(diff))
-			allow_for_machine(diff, change, scratch);
+			allow_for_machine(diff, change, &controls);
 		if (change->verdict != VERDICT_SLOWER)
 			change->notes &= ~(BIT(DIFF_NOTE_NO_CONTROL) | BIT(DIFF_NOTE_FEW_SAMPLES));
 	}
-	free(scratch);
+	free(controls.at);
+	tally__exit(&controls.suspects);
 
-	qsort(changes, diff->names.seen.nr, sizeof(*changes), worst_first);
-	return 0;
+	qsort(changes, diff->nr_changes, sizeof(*changes), worst_first);
+	return err;
 }

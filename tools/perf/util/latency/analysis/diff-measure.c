@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cut the spans of each name into batches, and measure the shift from side A to side B. */
+#include <errno.h>
 #include <stdlib.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
 
-#include "util/debug.h"
 #include "diff.h"
 
 /* The batches of one run, and the spans that each should have. */
@@ -18,24 +18,24 @@ struct measurer {
 	struct diff *diff;
 	int nr_pairs;
 	/* The spans of the name at hand, by side and run. */
-	struct span_group groups[SIDE_NR][DIFF_MAX_PAIRS];
+	struct measured groups[SIDE_NR][DIFF_MAX_PAIRS];
 	/* Room for the spans of any run. */
 	double *values;
 };
 
-static double quantity_of(const struct change *change, const struct span *span, int quantity)
+static double quantity_of(const struct change *change, const struct measurement *span, int quantity)
 {
 	switch (quantity) {
 	case STATE_RUNNING:
-		return span__ns(span) - span->blocked_ns - span->runnable_ns;
+		return measurement__ns(span) - span->blocked_ns - span->runnable_ns;
 	case STATE_BLOCKED:
 		return span->blocked_ns;
 	case STATE_RUNNABLE:
 		return span->runnable_ns;
 	case QUANTITY_OWN:
-		return span__ns(span) - (change->is_split ? span->runnable_ns : 0);
+		return measurement__ns(span) - (change->is_split ? span->runnable_ns : 0);
 	default:
-		return span__ns(span);
+		return measurement__ns(span);
 	}
 }
 
@@ -46,11 +46,11 @@ static void survey(const struct measurer *measurer, struct change *change)
 	bool is_split = true, is_global = false;
 
 	for (int run = 0; run < measurer->diff->nr_runs; run++) {
-		const struct span_group *group = &measurer->groups[run % SIDE_NR][run / SIDE_NR];
+		const struct measured *group = &measurer->groups[run % SIDE_NR][run / SIDE_NR];
 		size_t nr_split = 0, nr_on_thread = 0;
 
 		for (size_t i = 0; i < group->nr; i++) {
-			const struct span *span = &group->spans[i];
+			const struct measurement *span = &group->at[i];
 
 			nr_split += span->is_split;
 			nr_on_thread += span->thread || span->is_global;
@@ -73,25 +73,25 @@ static void survey(const struct measurer *measurer, struct change *change)
 		change->notes = BIT(DIFF_NOTE_NOT_SPLIT);
 }
 
-static bool counts(const struct change *change, const struct span *span)
+static bool counts(const struct change *change, const struct measurement *span)
 {
 	return span->is_split || !change->is_split;
 }
 
 /* With several runs on a side, each is one batch. False if @group is too small. */
 static bool cut(const struct measurer *measurer, const struct change *change,
-		const struct span_group *group, struct change_side *side)
+		const struct measured *group, struct change_side *side)
 {
 	size_t nr = 0, seen = 0, nr_batches = 1;
 
 	for (size_t i = 0; i < group->nr; i++)
-		nr += counts(change, &group->spans[i]);
+		nr += counts(change, &group->at[i]);
 	if (!diff__is_paired(measurer->diff))
 		nr_batches = clamp(nr / BATCH_SPANS, (size_t)DIFF_MIN_SPANS, (size_t)MAX_BATCHES);
 	if (nr < nr_batches)
 		return false;
 
-	for (struct span *span = group->spans; span < group->spans + group->nr; span++) {
+	for (struct measurement *span = group->at; span < group->at + group->nr; span++) {
 		if (!counts(change, span))
 			continue;
 		span->batch = side->nr_batches + seen++ * nr_batches / nr;
@@ -109,10 +109,10 @@ static void collect(const struct measurer *measurer, const struct change *change
 
 	*series = (struct series) { };
 	for (int i = 0; i < measurer->nr_pairs; i++) {
-		const struct span_group *group = &measurer->groups[side][i];
+		const struct measured *group = &measurer->groups[side][i];
 
 		for (size_t j = 0; j < group->nr; j++) {
-			const struct span *span = &group->spans[j];
+			const struct measurement *span = &group->at[j];
 
 			if (span->batch < 0)
 				continue;
@@ -142,7 +142,7 @@ static void measure_shifts(const struct measurer *measurer, struct change *chang
 	struct series series;
 
 	for (enum diff_side side = 0; change->is_split && side < SIDE_NR; side++) {
-		for (enum run_state state = 0; state < STATE_UNKNOWN; state++) {
+		for (enum thread_state state = 0; state < STATE_UNKNOWN; state++) {
 			collect(measurer, change, side, state, MEASURE_MEAN, &series);
 			change->side[side].ns[state] = series__typical(&series);
 		}
@@ -163,14 +163,15 @@ static int measure_name(struct measurer *measurer, u32 name)
 	struct change *change = &diff->changes[name];
 	bool has_enough = true;
 
-	change->name = diff->names.seen.name[name]->text;
+	change->name = names__at(diff->names, name);
 	for (enum diff_side side = 0; side < SIDE_NR; side++) {
-		struct span_group *groups = measurer->groups[side];
+		struct measured *groups = measurer->groups[side];
 
 		for (int i = 0; i < measurer->nr_pairs; i++)
-			span_run__advance(&diff->runs[i * SIDE_NR + side], name, &groups[i]);
+			measured__next_group(&diff->runs[i * SIDE_NR + side].spans, name,
+					     &groups[i]);
 		if (span_summary__of(&change->side[side].summary, groups, measurer->nr_pairs))
-			return -1;
+			return -ENOMEM;
 	}
 
 	survey(measurer, change);
@@ -191,23 +192,23 @@ static int measure_name(struct measurer *measurer, u32 name)
 	return 0;
 }
 
-static void count_parents(struct diff *diff, struct span_run *run)
+static void count_parents(struct diff *diff, struct measured *run)
 {
-	span_run__sort_by_thread(run);
-	for (const struct span *span = run->spans; span + 1 < run->spans + run->nr; span++) {
+	measured__sort_by_thread(run);
+	for (const struct measurement *span = run->at; span + 1 < run->at + run->nr; span++) {
 		if (span[1].thread == span->thread && span[1].end <= span->end)
 			diff->changes[span->name].nr_parents++;
 	}
 }
 
-static u32 notes_of(const struct timelines *timelines)
+static u32 notes_of(const struct model *model)
 {
-	u32 notes = timelines->has_cpu_samples ? 0 : BIT(DIFF_NOTE_NO_CPU_SAMPLES);
+	u32 notes = model->has_cpu_samples ? 0 : BIT(DIFF_NOTE_NO_CPU_SAMPLES);
 
-	if (!timelines->has_switches)
+	if (!model->has_switches)
 		return notes | BIT(DIFF_NOTE_NO_SWITCHES);
-	return notes | (timelines->has_wakings ? 0 : BIT(DIFF_NOTE_NO_WAKERS)) |
-	       (timelines->has_switch_samples ? 0 : BIT(DIFF_NOTE_NO_BLOCKED_STACKS));
+	return notes | (model->has_wakes ? 0 : BIT(DIFF_NOTE_NO_WAKERS)) |
+	       (model->has_wait_stacks ? 0 : BIT(DIFF_NOTE_NO_BLOCKED_STACKS));
 }
 
 int diff__measure(struct diff *diff)
@@ -217,20 +218,20 @@ int diff__measure(struct diff *diff)
 	int err = 0;
 
 	for (int i = 0; i < diff->nr_runs; i++) {
-		diff->notes |= notes_of(diff->runs[i].timelines);
-		most = max(most, diff->runs[i].nr);
+		diff->notes |= notes_of(diff->runs[i].model);
+		most = max(most, diff->runs[i].spans.nr);
 	}
 
-	diff->changes = calloc(diff->names.seen.nr, sizeof(*diff->changes));
+	diff->changes = calloc(names__nr(diff->names), sizeof(*diff->changes));
 	measurer.values = calloc(most, sizeof(*measurer.values));
-	if (!diff->changes || !measurer.values) {
-		pr_err("Out of memory. Take fewer spans with --name.\n");
-		err = -1;
-	}
-	for (size_t name = 0; !err && name < diff->names.seen.nr; name++)
+	if (diff->changes && measurer.values)
+		diff->nr_changes = names__nr(diff->names);
+	else
+		err = -ENOMEM;
+	for (size_t name = 0; !err && name < diff->nr_changes; name++)
 		err = measure_name(&measurer, name);
 	for (int i = 0; !err && i < diff->nr_runs; i++)
-		count_parents(diff, &diff->runs[i]);
+		count_parents(diff, &diff->runs[i].spans);
 
 	free(measurer.values);
 	return err;

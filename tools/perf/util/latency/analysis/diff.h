@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which spans got slower from one run to another, and in which functions. The
- * steps, in order: measure, judge, which finds causes where it needs them, print.
+ * Which spans got slower from one run to another, and in which functions.
  */
 #ifndef __PERF_LATENCY_ANALYSIS_DIFF_H
 #define __PERF_LATENCY_ANALYSIS_DIFF_H
 
-#include "util/latency/input/stack.h"
+#include "measured.h"
 #include "stats.h"
-#include "summary.h"
+#include "tally.h"
 
 enum diff_side { SIDE_A, SIDE_B, SIDE_NR };
 
@@ -30,7 +29,7 @@ enum diff_verdict {
 	VERDICT_TOO_FEW,
 	VERDICT_ONLY_A,
 	VERDICT_ONLY_B,
-	VERDICT_NR,
+	DIFF_VERDICT_NR,
 };
 
 /* What limits an answer. */
@@ -49,15 +48,15 @@ enum diff_note {
 };
 
 /* The time of the spans of one name in one function, either running or blocked. */
-struct cause {
-	char *function;
-	enum run_state state;
+struct growth {
+	const char *function;
+	enum thread_state state;
 	/* By batch, in nanoseconds or in proportion to them. */
 	double weight[SIDE_NR][SERIES_MAX];
 	/* Samples, or waits. */
 	u64 nr[SIDE_NR];
-	/* Those of side B. */
-	struct stack_tally stacks;
+	/* The shown stacks of side B. */
+	struct tally stacks;
 
 	/* For each span, and the variance of the difference. */
 	double ns[SIDE_NR], variance;
@@ -94,39 +93,48 @@ struct change {
 	enum diff_measure measure;
 	double noise_ns;
 
-	struct hashmap cause_by_function;
-	/* The one that grew most comes first. */
-	struct cause **causes;
-	size_t nr_causes;
+	/* The one that grew most comes first. Until then, @growth_index has their places. */
+	struct growth *growths;
+	size_t nr_growths;
+	struct tally growth_index;
+};
+
+struct diff_run {
+	struct model *model;
+	struct measured spans;
 };
 
 struct diff {
-	/* Set these, and leave the rest zero. Even runs are of side A, odd ones of side B. */
-	struct span_run *runs;
+	/* Even runs are of side A, odd ones of side B. */
+	struct diff_run runs[SIDE_NR * DIFF_MAX_PAIRS];
 	int nr_runs;
-	struct span_names names;
+	/* Those of the spans, and of the functions. */
+	struct names *names, *functions;
 	/* The least change that counts, as a fraction. */
 	double threshold;
 
 	/* One for each name: by its number, and once judged, by verdict. */
 	struct change *changes;
-	size_t nr_compared;
+	size_t nr_changes, nr_compared;
 	u32 notes;
 };
 
-/* Each returns 0, or -1 after a message. */
-int diff__measure(struct diff *diff);
-int diff__find_causes(struct diff *diff);
+/* NULL: out of memory. */
+struct diff *diff__new(int nr_runs, double threshold);
+/* That frees the spans of the runs, and not their models. */
+void diff__delete(struct diff *diff);
+
+/*
+ * The steps, once the runs are filled in. The first compares the lengths of the spans, and wants
+ * stacks only if something may be slower. Load those before the second. Both return 0 or -ENOMEM.
+ */
+int diff__screen(struct diff *diff);
 int diff__judge(struct diff *diff);
-void change__free_causes(struct change *change);
 
-void diff__print_text(const struct diff *diff, bool all);
-void diff__print_json(const struct diff *diff);
-
-const char *diff_verdict__name(enum diff_verdict verdict);
-/* A word for programs, and for people a sentence that says what to change. */
-const char *diff_note__name(enum diff_note note);
-const char *diff_note__text(enum diff_note note);
+/* For those steps. */
+int diff__measure(struct diff *diff);
+void diff__want_stacks(struct diff *diff);
+int diff__find_growths(struct diff *diff);
 
 static inline bool diff__is_paired(const struct diff *diff)
 {
@@ -143,16 +151,21 @@ static inline const struct shift *change__shift(const struct change *change)
 	return &change->own[change->measure];
 }
 
-static inline double cause__growth_ns(const struct cause *cause)
+static inline double growth__ns(const struct growth *growth)
 {
-	return cause->ns[SIDE_B] - cause->ns[SIDE_A];
+	return growth->ns[SIDE_B] - growth->ns[SIDE_A];
+}
+
+/* Its commonest stack on side B, or NULL. */
+static inline const struct stack *growth__stack(const struct growth *growth)
+{
+	return growth->stacks.nr ? growth->stacks.shares->key : NULL;
 }
 
 /* The function that grew most, whether beyond its noise or not. NULL if none grew. */
-static inline const struct cause *change__suspect(const struct change *change)
+static inline const struct growth *change__suspect(const struct change *change)
 {
-	return change->nr_causes && cause__growth_ns(change->causes[0]) > 0 ? change->causes[0] :
-									      NULL;
+	return change->nr_growths && growth__ns(change->growths) > 0 ? change->growths : NULL;
 }
 
 #endif /* __PERF_LATENCY_ANALYSIS_DIFF_H */

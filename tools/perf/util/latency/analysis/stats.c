@@ -31,12 +31,6 @@ static double squares_of(const double *values, size_t nr)
 	return sum;
 }
 
-double values__lower_median(double *values, size_t nr)
-{
-	qsort(values, nr, sizeof(*values), lowest_first);
-	return values[(nr - 1) / 2];
-}
-
 void series__add(struct series *series, double *values, size_t nr, bool middle_half)
 {
 	size_t cut = middle_half ? (nr + 1) / 4 : 0, kept = nr - 2 * cut;

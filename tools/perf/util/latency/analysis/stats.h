@@ -32,9 +32,6 @@ struct shift {
 	int degrees;
 };
 
-/* Sorts @values. */
-double values__lower_median(double *values, size_t nr);
-
 /* Add the mean of a batch of @nr values, or that of its middle half. Spoils @values. */
 void series__add(struct series *series, double *values, size_t nr, bool middle_half);
 /* The mean of the middle half of its batches. */

@@ -7,26 +7,31 @@
 
 #include "util/debug.h"
 #include "util/symbol.h"
+#include "util/latency/input/load.h"
+#include "util/latency/input/span-names.h"
+#include "util/latency/output/spans.h"
 #include "commands.h"
-#include "util/latency/analysis/diff.h"
+#include "measure.h"
+
+#define STACK_DEPTH	10
 
 /* A single log is that of all runs. More are dealt out, in order, as many to each. */
-static int deal_logs(struct diff *diff, const struct event_logs *logs)
+static int deal_logs(struct latency_input *inputs, int nr_runs, const struct event_logs *logs)
 {
-	size_t each = logs->nr == 1 ? 1 : logs->nr / diff->nr_runs;
+	size_t each = logs->nr == 1 ? 1 : logs->nr / nr_runs;
 
 	if (logs->nr == 1 && !strcmp(logs->log[0].path, "-")) {
 		pr_err("--events -: standard input can be read only once. Give each recording a log.\n");
 		return -1;
 	}
-	if (logs->nr > 1 && logs->nr % diff->nr_runs) {
+	if (logs->nr > 1 && logs->nr % nr_runs) {
 		pr_err("%zu logs do not divide among %d recordings. Give one for all, or as many for each.\n",
-		       logs->nr, diff->nr_runs);
+		       logs->nr, nr_runs);
 		return -1;
 	}
 
-	for (int i = 0; each && i < diff->nr_runs; i++) {
-		struct event_logs *own = &diff->runs[i].logs;
+	for (int i = 0; each && i < nr_runs; i++) {
+		struct event_logs *own = &inputs[i].logs;
 
 		own->log = memdup(logs->log + i * each % logs->nr, each * sizeof(*own->log));
 		if (!own->log)
@@ -38,18 +43,25 @@ static int deal_logs(struct diff *diff, const struct event_logs *logs)
 	return 0;
 }
 
-static int compare(struct diff *diff, const char **paths, const struct event_logs *logs)
+static int compare(struct diff *diff, struct latency_input *inputs, const char **paths,
+		   const char *pattern)
 {
-	if (!event_logs__check(logs) || deal_logs(diff, logs) || span_names__init(&diff->names))
-		return -1;
+	for (int i = 0; i < diff->nr_runs; i++) {
+		if (latency_input__open(&inputs[i], paths[i]) ||
+		    latency_input__load(&inputs[i], STACK_DEPTH) ||
+		    latency_input__measure(&inputs[i], pattern, diff->names, &diff->runs[i].spans))
+			return -1;
+		diff->runs[i].model = inputs[i].model;
+	}
+	if (diff__screen(diff))
+		return latency__out_of_memory();
 
 	for (int i = 0; i < diff->nr_runs; i++) {
-		diff->runs[i].path = paths[i];
-		diff->runs[i].needs_threads = true;
-		if (span_run__read(&diff->runs[i], &diff->names))
+		if (stacks__nr_wanted(inputs[i].model->stacks) &&
+		    model__load_stacks(inputs[i].model, inputs[i].session))
 			return -1;
 	}
-	return diff__measure(diff) ?: diff__judge(diff);
+	return diff__judge(diff) ? latency__out_of_memory() : 0;
 }
 
 static int parse_threshold(const struct option *opt, const char *arg, int unset)
@@ -68,34 +80,20 @@ static int parse_threshold(const struct option *opt, const char *arg, int unset)
 	return -1;
 }
 
-static void diff__exit(struct diff *diff)
-{
-	for (size_t i = 0; diff->changes && i < diff->names.seen.nr; i++)
-		change__free_causes(&diff->changes[i]);
-	free(diff->changes);
-	for (int i = 0; i < diff->nr_runs; i++)
-		span_run__exit(&diff->runs[i]);
-	free(diff->runs);
-	span_names__exit(&diff->names);
-}
-
 int clocks__diff(int argc, const char **argv)
 {
-	struct diff diff = { .threshold = 0.05 };
+	const char *pattern = NULL;
+	double threshold = 0.05;
 	struct event_logs logs = { };
 	bool json = false, all = false;
 	const struct option options[] = {
 		OPT_EVENTS(&logs, "a log or a trace: one for all recordings, or as many for each"),
-		OPT_SPAN_NAME(&diff.names),
-		OPT_CALLBACK(0, "threshold", &diff.threshold, "percent",
+		OPT_SPAN_NAME(&pattern),
+		OPT_CALLBACK(0, "threshold", &threshold, "percent",
 			     "the least slowdown to report (default: 5)", parse_threshold),
 		OPT_BOOLEAN('a', "all", &all, "list every name, with its change and its noise"),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
-		OPT_BOOLEAN(0, "inline", &symbol_conf.inline_name, "name inlined functions"),
-		OPT_CALLBACK(0, "symfs", NULL, "directory",
-			     "look for files with symbols relative to this directory",
-			     symbol__config_symfs),
-		OPT_STRING(0, "kallsyms", &symbol_conf.kallsyms_name, "file", "kallsyms pathname"),
+		OPT_LATENCY_SYMBOLS(),
 		OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
 		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
 		OPT_END()
@@ -103,6 +101,8 @@ int clocks__diff(int argc, const char **argv)
 	static const char * const usage[] = {
 		"perf clocks diff [<options>] <A> <B> [<A> <B>]...", NULL,
 	};
+	struct latency_input *inputs;
+	struct diff *diff;
 	int err;
 
 	argc = parse_options(argc, argv, options, usage, 0);
@@ -111,17 +111,24 @@ int clocks__diff(int argc, const char **argv)
 				       "Name two recordings, or up to %d such pairs.",
 				       DIFF_MAX_PAIRS);
 
-	diff.runs = calloc(argc, sizeof(*diff.runs));
-	if (!diff.runs)
-		return -1;
-	diff.nr_runs = argc;
+	inputs = calloc(argc, sizeof(*inputs));
+	diff = inputs ? diff__new(argc, threshold) : NULL;
+	if (!diff) {
+		free(inputs);
+		return latency__out_of_memory();
+	}
 
-	err = compare(&diff, argv, &logs);
-	if (!err && json)
-		diff__print_json(&diff);
-	else if (!err)
-		diff__print_text(&diff, all);
-	diff__exit(&diff);
+	err = event_logs__check(&logs) ? deal_logs(inputs, argc, &logs) : -1;
+	err = err ?: compare(diff, inputs, argv, pattern);
+	if (!err && !json)
+		diff__print_text(diff, all);
+	else if (!err && diff__print_json(diff))
+		err = latency__out_of_memory();
+
+	diff__delete(diff);
+	for (int i = 0; i < argc; i++)
+		latency_input__close(&inputs[i]);
+	free(inputs);
 	event_logs__exit(&logs);
 	return err;
 }

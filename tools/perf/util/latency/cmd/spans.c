@@ -1,93 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf clocks spans: count, median, p99 and maximum by name. */
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <subcmd/parse-options.h>
 
 #include "util/debug.h"
 #include "util/symbol_conf.h"
+#include "util/latency/input/load.h"
+#include "util/latency/input/span-names.h"
+#include "util/latency/output/spans.h"
 #include "commands.h"
-#include "util/latency/analysis/summary.h"
+#include "measure.h"
 
-struct row {
-	const char *name;
-	struct span_summary summary;
-};
-
-static int most_time_first(const void *left, const void *right)
+static int report(const struct measured *measured, const struct names *names, bool json)
 {
-	const struct row *a = left, *b = right;
+	struct span_summary *summaries = measured__summarise(measured, names);
+	int err = !summaries;
 
-	if (a->summary.total_ns != b->summary.total_ns)
-		return a->summary.total_ns > b->summary.total_ns ? -1 : 1;
-	return strcmp(a->name, b->name);
-}
-
-static void print_text(const struct row *rows, size_t nr)
-{
-	char text[SPAN_TEXT_MAX];
-
-	printf("%9s %10s %10s %10s %10s  name\n", "count", "median", "p99", "max", "total");
-	for (const struct row *row = rows; row < rows + nr; row++) {
-		printf("%9" PRIu64, row->summary.nr);
-		printf(" %10s", span_text(text, row->summary.median_ns));
-		printf(" %10s", span_text(text, row->summary.p99_ns));
-		printf(" %10s", span_text(text, row->summary.max_ns));
-		printf(" %10s  ", span_text(text, row->summary.total_ns));
-		log_print_text(stdout, row->name, strlen(row->name));
-		putchar('\n');
-	}
-}
-
-static void print_json(const struct row *rows, size_t nr)
-{
-	printf("{\"spans\": [");
-	for (const struct row *row = rows; row < rows + nr; row++) {
-		printf("%s\n  {\"name\": ", row == rows ? "" : ",");
-		log_print_json(stdout, row->name, strlen(row->name));
-		printf(", ");
-		span_summary__print_json(&row->summary);
-		putchar('}');
-	}
-	puts("\n]}");
-}
-
-static int report(const struct span_run *run, const struct span_names *names, bool json)
-{
-	struct row *rows = calloc(names->seen.nr, sizeof(*rows));
-	struct span_group group = { };
-	int err = 0;
-
-	if (!rows) {
-		pr_err("Out of memory. Take fewer spans with --name.\n");
-		return -1;
-	}
-	for (size_t i = 0; !err && i < names->seen.nr; i++) {
-		span_run__advance(run, i, &group);
-		rows[i].name = names->seen.name[i]->text;
-		err = span_summary__of(&rows[i].summary, &group, 1);
-	}
-
-	if (!err) {
-		qsort(rows, names->seen.nr, sizeof(*rows), most_time_first);
-		(json ? print_json : print_text)(rows, names->seen.nr);
-	}
-	free(rows);
-	return err;
+	if (!err && json)
+		err = span_summaries__print_json(summaries, names__nr(names));
+	else if (!err)
+		span_summaries__print_text(summaries, names__nr(names));
+	free(summaries);
+	return err ? latency__out_of_memory() : 0;
 }
 
 int clocks__spans(int argc, const char **argv)
 {
-	struct span_run run = { .path = "perf.data" };
-	struct span_names names = { };
+	const char *path = "perf.data", *pattern = NULL;
+	struct latency_input input = { };
+	struct measured measured = { };
 	bool json = false;
 	const struct option options[] = {
-		OPT_STRING('i', "input", &run.path, "file", "input file name"),
-		OPT_EVENTS(&run.logs, "a log or a trace with spans; - is standard input"),
-		OPT_SPAN_NAME(&names),
+		OPT_STRING('i', "input", &path, "file", "input file name"),
+		OPT_EVENTS(&input.logs, "a log or a trace with spans; - is standard input"),
+		OPT_SPAN_NAME(&pattern),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
-		OPT_CLOCK_REF(&run.view),
+		OPT_CLOCK_REF(&input.view),
 		OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
 		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
 		OPT_END()
@@ -95,15 +43,21 @@ int clocks__spans(int argc, const char **argv)
 	static const char * const usage[] = {
 		"perf clocks spans [--events <log>] [<options>]", NULL,
 	};
-	int err = -1;
+	struct names *names;
+	int err;
 
 	if (parse_options(argc, argv, options, usage, 0))
 		usage_with_options_msg(usage, options, "Unexpected argument '%s'.", argv[0]);
 
-	if (event_logs__check(&run.logs))
-		err = span_names__init(&names) ?: span_run__read(&run, &names) ?:
-		      report(&run, &names, json);
-	span_run__exit(&run);
-	span_names__exit(&names);
+	names = names__new();
+	if (!names)
+		return latency__out_of_memory();
+
+	err = latency_input__open(&input, path) ?:
+	      latency_input__measure(&input, pattern, names, &measured) ?:
+	      report(&measured, names, json);
+	free(measured.at);
+	names__delete(names);
+	latency_input__close(&input);
 	return err;
 }

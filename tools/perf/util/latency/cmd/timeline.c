@@ -1,140 +1,159 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf clocks timeline: a recording and its logs, as something to look at. */
+#include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
 
 #include "util/debug.h"
-#include "util/session.h"
+#include "util/intlist.h"
 #include "util/symbol.h"
-#include "util/latency/input/options.h"
-#include "util/latency/input/pass.h"
-#include "util/latency/model/units.h"
-#include "util/clocks/view.h"
+#include "util/latency/input/load.h"
+#include "util/latency/input/logs.h"
+#include "util/latency/output/text.h"
+#include "util/latency/output/timeline.h"
 #include "commands.h"
-#include "util/latency/output/outfile.h"
-#include "util/latency/output/write.h"
+#include "outfile.h"
 
 /* Viewers read a file as one string, which cannot be much longer than twice this. */
 #define LARGE_FILE	(256 * 1024 * 1024)
 
-struct request {
-	const char *input, *output, *time_str;
-	struct event_logs logs;
-	struct clock_view view;
-	struct outfile *outfile;
+struct command {
+	struct latency_input input;
+	const char *path, *output;
 	int stack_depth;
-	int (*write)(FILE *out, void *chart);
+	int (*write)(FILE *out, void *timeline);
+	struct outfile *outfile;
 };
 
-static bool choose_format(struct request *request)
+static bool choose_format(struct command *command)
 {
-	const char *suffix = strrchr(request->output, '.') ?: "";
+	const char *suffix = strrchr(command->output, '.') ?: "";
 
-	if (!strcasecmp(suffix, ".json")) {
-		request->write = chart__write_trace;
-		return true;
-	}
-	if (!strcasecmp(suffix, ".html") || !strcasecmp(suffix, ".htm")) {
-		request->write = chart__write_html;
-		return chart__can_write_html();
-	}
-
-	pr_err("-o %s: end the name in .html for a page, or in .json for Perfetto and speedscope.\n",
-	       request->output);
-	return false;
+	if (!strcasecmp(suffix, ".json"))
+		command->write = timeline__write_trace;
+	else if (strcasecmp(suffix, ".html") && strcasecmp(suffix, ".htm"))
+		pr_err("-o %s: end the name in .html for a page, or in .json for Perfetto and speedscope.\n",
+		       command->output);
+	else if (*timeline_page_start)
+		command->write = timeline__write_html;
+	else
+		pr_err("This perf was built without D3, the library that the HTML page needs. Write .json instead,\nor unpack the npm package d3, version 7, and build perf with D3_DIR=<its absolute path>.\n");
+	return command->write;
 }
 
-static bool check(struct request *request)
+static bool check(struct command *command)
 {
-	if (request->stack_depth < 1) {
-		pr_err("--max-stack %d: it must be at least 1.\n", request->stack_depth);
+	const struct event_logs *logs = &command->input.logs;
+
+	if (command->stack_depth < 1) {
+		pr_err("--max-stack %d: it must be at least 1.\n", command->stack_depth);
 		return false;
 	}
-	request->outfile = outfile__new(request->output);
-	if (!request->outfile)
-		return false;
-	for (size_t i = 0; i < request->logs.nr; i++) {
-		if (!outfile__add_input(request->outfile, request->logs.log[i].path))
+
+	command->outfile = choose_format(command) ? outfile__new(command->output) : NULL;
+	for (size_t i = 0; command->outfile && i < logs->nr; i++) {
+		if (!outfile__add_input(command->outfile, logs->log[i].path))
 			return false;
 	}
-	return event_logs__check(&request->logs) && choose_format(request) &&
-	       outfile__add_input(request->outfile, request->input);
+	return command->outfile && outfile__add_input(command->outfile, command->path);
 }
 
-static void report(const struct chart *chart, const char *path)
+static bool wants(s32 pid, s32 tid)
 {
-	char length[DURATION_TEXT_MAX];
+	struct intlist *pids = symbol_conf.pid_list, *tids = symbol_conf.tid_list;
+
+	return (!pids || pid < 0 || intlist__has_entry(pids, pid)) &&
+	       (!tids || tid < 0 || intlist__has_entry(tids, tid));
+}
+
+static void report(const struct timeline *timeline, const char *path)
+{
 	size_t nr_threads = 0, nr_entries = 0;
+	char length[TEXT_MAX];
 	struct stat st = { };
 
-	for (size_t i = 0; i < chart->nr_lanes; i++) {
-		nr_threads += chart->lanes[i]->tid > 0;
-		nr_entries += chart->lanes[i]->nr_entries;
+	for (size_t i = 0; i < timeline->nr_lanes; i++) {
+		nr_threads += timeline->lanes[i].tid > 0;
+		nr_entries += timeline->lanes[i].nr_entries;
 	}
-	for (size_t i = 0; i < chart->nr_notes; i++)
-		pr_warning("%s\n", chart->notes[i]);
+	for (size_t i = 0; i < timeline->nr_notes; i++)
+		pr_warning("%s\n", timeline->notes[i]);
 	if (!stat(path, &st) && st.st_size > LARGE_FILE)
 		pr_warning("A browser may not open so large a file. Show less with --time, --pid or --tid.\n");
 
 	pr_info("[ perf clocks timeline: wrote %.3f MB %s (%s; threads: %zu, spans and lines: %zu, breaks: %zu) ]\n",
-		st.st_size / 1048576.0, path, duration_text(length, chart->last - chart->first),
-		nr_threads, nr_entries, chart->nr_breaks);
+		st.st_size / 1048576.0, path, text__ms(length, timeline->last - timeline->first),
+		nr_threads, nr_entries, timeline->model->wall.nr_breaks);
 }
 
-static int run(struct request *request, struct event_pass *pass)
+static int fill(struct timeline *timeline, struct latency_input *input)
 {
-	struct perf_session *session = pass->session;
-	struct chart chart;
+	bool is_cut = input->time_str || input->view.time_str;
+	struct perf_session *session = input->session;
+	struct model *model = input->model;
+
+	timeline->first = model->first ?: CLOCK_TIME_MAX;
+	timeline->last = model->last;
+	if (!is_cut)
+		model__extent(model, session, &timeline->least, &timeline->most);
+	if (model__find_window(model, session, &input->view, input->time_str, &timeline->first,
+			       &timeline->last) ||
+	    event_logs__read(&input->logs, session, model, timeline__add_span, timeline))
+		return -1;
+	if (timeline__add_threads(timeline))
+		return latency__out_of_memory();
+	if (model__analyse(model, session, timeline__cut_pieces, timeline) ||
+	    model__load_wall(model, session, timeline->first, timeline->last))
+		return -1;
+
+	timeline__finish(timeline);
+	if (timeline->nr_lanes)
+		return 0;
+	pr_err("%s: it has nothing to show%s.\n", input->pass.data.path,
+	       is_cut || symbol_conf.pid_list || symbol_conf.tid_list ?
+	       " within --time, --pid and --tid" : ": no samples, switches or markers");
+	return -1;
+}
+
+static int run(struct command *command)
+{
+	struct timeline timeline = { .title = timeline__file_name(command->path), .wants = wants };
+	struct latency_input *input = &command->input;
 	int err;
 
-	if (perf_data__is_pipe(&pass->data)) {
-		pr_err("%s is in pipe format, and a timeline reads its input twice. Record to a file.\n",
-		       request->input);
-		return -1;
-	}
-	if (symbol__init(&session->header.env) < 0 ||
-	    clock_view__open(&request->view, session, &request->time_str) ||
-	    event_logs__add_markers(&request->logs, session))
+	if (latency_input__open(input, command->path) ||
+	    event_logs__add_markers(&input->logs, input->session) ||
+	    latency_input__load(input, command->stack_depth))
 		return -1;
 
-	chart__init(&chart, pass);
-	err = chart__load_threads(&chart) ?:
-	      chart__cut(&chart, &request->view, request->time_str) ?:
-	      chart__read_logs(&chart, &request->logs) ?:
-	      chart__read_samples(&chart, request->stack_depth) ?:
-	      chart__make_pieces(&chart) ?:
-	      chart__finish(&chart) ?:
-	      chart__read_clocks(&chart) ?:
-	      outfile__write(request->outfile, request->write, &chart);
+	timeline.model = input->model;
+	err = fill(&timeline, input) ?: outfile__write(command->outfile, command->write, &timeline);
 	if (!err)
-		report(&chart, request->output);
-	chart__exit(&chart);
+		report(&timeline, command->output);
+	timeline__exit(&timeline);
 	return err;
 }
 
 int clocks__timeline(int argc, const char **argv)
 {
-	struct request request = { .input = "perf.data", .stack_depth = PERF_MAX_STACK_DEPTH };
+	struct command command = { .path = "perf.data", .stack_depth = STACK_MAX_FRAMES };
 	const struct option options[] = {
-		OPT_STRING('o', "output", &request.output, "file",
+		OPT_STRING('o', "output", &command.output, "file",
 			   "a page (.html), or Chrome trace JSON (.json)"),
-		OPT_STRING('i', "input", &request.input, "file", "input file name"),
-		OPT_STRING(0, "time", &request.time_str, "start,end", "show only this time"),
+		OPT_STRING('i', "input", &command.path, "file", "input file name"),
+		OPT_STRING(0, "time", &command.input.time_str, "start,end", "show only this time"),
 		OPT_STRING(0, "pid", &symbol_conf.pid_list_str, "pid[,pid...]",
 			   "show only these processes"),
 		OPT_STRING(0, "tid", &symbol_conf.tid_list_str, "tid[,tid...]",
 			   "show only these threads"),
-		OPT_EVENTS(&request.logs, "show the lines and spans of a log; - is standard input"),
-		OPT_CLOCK_REF(&request.view),
-		OPT_INTEGER(0, "max-stack", &request.stack_depth,
+		OPT_EVENTS(&command.input.logs,
+			   "show the lines and spans of a log; - is standard input"),
+		OPT_CLOCK_REF(&command.input.view),
+		OPT_INTEGER(0, "max-stack", &command.stack_depth,
 			    "frames of user space in each stack (default: all)"),
-		OPT_STRING(0, "kallsyms", &symbol_conf.kallsyms_name, "file", "kallsyms pathname"),
-		OPT_CALLBACK(0, "symfs", NULL, "directory",
-			     "look for files with symbols relative to this directory",
-			     symbol__config_symfs),
-		OPT_BOOLEAN(0, "inline", &symbol_conf.inline_name, "name inlined functions"),
+		OPT_LATENCY_SYMBOLS(),
 		OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
 		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
 		OPT_END()
@@ -142,20 +161,15 @@ int clocks__timeline(int argc, const char **argv)
 	static const char * const usage[] = {
 		"perf clocks timeline -o <file>.{html,json} [<options>]", NULL,
 	};
-	struct event_pass pass = { };
-	int err = -1;
+	int err;
 
 	if (parse_options(argc, argv, options, usage, 0))
 		usage_with_options_msg(usage, options, "Unexpected argument '%s'.", argv[0]);
-	if (!request.output)
+	if (!command.output)
 		usage_with_options_msg(usage, options, "Name the output with -o.");
 
-	if (check(&request))
-		err = event_pass__open(&pass, request.input, symbol_conf.force) ?:
-		      run(&request, &pass);
-	clock_view__close(&request.view);
-	event_pass__close(&pass);
-	event_logs__exit(&request.logs);
-	outfile__delete(request.outfile);
+	err = check(&command) ? run(&command) : -1;
+	outfile__delete(command.outfile);
+	latency_input__close(&command.input);
 	return err;
 }

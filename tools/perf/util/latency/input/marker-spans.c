@@ -97,60 +97,33 @@ static int abandon(struct marker_spans *spans, struct open_spans *open)
 	return 0;
 }
 
-static void describe(struct log_event *event, enum marker_role role, const struct marker *at,
-		     const char *name, size_t len, bool is_global)
+static void describe(const struct marker_spans *spans, struct span *span, enum marker_role role,
+		     const struct marker *at, const char *name, size_t len, bool is_global)
 {
 	bool has_ids = !is_global && !at->block->pid_namespace;
 
-	*event = (struct log_event) {
-		.entry = {
-			.clock		= LOG_CLOCK_PERF,
-			.time_ns	= at->time.value,
-			.resolution_ns	= 1,
-			.start_ns	= at->time.value,
-			.end_ns		= at->time.value,
-			.pid		= has_ids ? at->block->pid : is_global ? -1 :
-					  at->block->outer_pid ?: -1,
-			.tid		= has_ids ? at->block->tid : -1,
-			.line		= at->number,
-			.text		= name,
-			.text_len	= len,
-			.name		= name,
-			.name_len	= len,
-		},
-		.time		= at->time,
-		.start		= at->time.value,
-		.end		= at->time.value,
-		.span_bound	= at->time.bound,
-		.role		= role,
-		.is_global	= is_global,
+	*span = (struct span) {
+		.start = at->time.value, .end = at->time.value, .bound = at->time.bound,
+		.stamp = at->time, .is_global = is_global, .role = role,
+		.ids.pid = has_ids ? at->block->pid : is_global ? -1 : at->block->outer_pid ?: -1,
+		.ids.tid = has_ids ? at->block->tid : -1,
+		.source = spans->log->path, .line = at->number,
+		.text = name, .text_len = len, .name = name,
 	};
-	event->pid = event->entry.pid;
-	event->tid = event->entry.tid;
 }
 
-static void add_begin(struct log_event *event, const struct marker *begin,
-		      const struct marker *end)
+static void add_begin(struct span *span, const struct marker *begin)
 {
-	struct log_entry *entry = &event->entry;
-
 	/* Where the perf clock is unstable, the end can come out before the begin. */
-	event->start = min(begin->time.value, event->end);
-	event->span_bound = max(event->span_bound,
-				clock_bound__add(begin->time.bound,
-						 begin->time.value - event->start));
-
-	entry->has_duration = true;
-	entry->start_ns = event->start;
-	entry->duration_ns = event->end - event->start;
-	entry->duration_resolution_ns = 1;
-	if (begin->block->clk == CLK_MONO_RAW && end->block->clk == CLK_MONO_RAW &&
-	    end->stamp - begin->stamp <= CLOCK_TIME_MAX)
-		entry->duration_ns = end->stamp - begin->stamp;
+	span->start = min(begin->time.value, span->end);
+	span->bound = max(span->bound,
+			  clock_bound__add(begin->time.bound, begin->time.value - span->start));
+	span->has_duration = true;
+	span->resolution_ns = 1;
 }
 
-/* Returns 1 if @marker makes an event, else 0 or -ENOMEM. */
-static int take(struct marker_spans *spans, const struct marker *marker, struct log_event *event)
+/* Returns 1 if @marker makes a span or an instant, else 0 or -ENOMEM. */
+static int take(struct marker_spans *spans, const struct marker *marker, struct span *span)
 {
 	const struct marker_name *name = marker->name;
 	bool is_global = marker->kind & PERF_MARKER_GLOBAL;
@@ -169,8 +142,8 @@ static int take(struct marker_spans *spans, const struct marker *marker, struct 
 	if (kind == PERF_MARKER_BEGIN && !spans->log->wants_begins)
 		return 0;
 
-	describe(event, kind == PERF_MARKER_BEGIN ? MARKER_BEGIN :
-			kind == PERF_MARKER_END ? MARKER_END : MARKER_INSTANT,
+	describe(spans, span, kind == PERF_MARKER_BEGIN ? MARKER_BEGIN :
+			      kind == PERF_MARKER_END ? MARKER_END : MARKER_INSTANT,
 		 marker, name->text, name->len, is_global);
 	if (kind != PERF_MARKER_END)
 		return 1;
@@ -178,7 +151,7 @@ static int take(struct marker_spans *spans, const struct marker *marker, struct 
 	/* With markers missing in between, this may be the end of a later begin. */
 	begin = open->nr ? &open->begins[open->nr - 1] : NULL;
 	if (begin && begin->number >= max(*begin->gap, *marker->gap)) {
-		add_begin(event, begin, marker);
+		add_begin(span, begin);
 		open->nr--;
 		return 1;
 	}
@@ -209,7 +182,7 @@ static int abandon_all(struct marker_spans *spans)
 	return 0;
 }
 
-int marker_spans__next(struct marker_spans *spans, struct log_event *event)
+int marker_spans__next(struct marker_spans *spans, struct span *span)
 {
 	const struct leftover *leftover;
 	const struct marker *marker;
@@ -217,7 +190,7 @@ int marker_spans__next(struct marker_spans *spans, struct log_event *event)
 
 	while (!ret && !spans->has_ended) {
 		ret = marker_merge__next(spans->merge, &marker);
-		ret = ret > 0 ? take(spans, marker, event) : ret ?: abandon_all(spans);
+		ret = ret > 0 ? take(spans, marker, span) : ret ?: abandon_all(spans);
 	}
 	if (ret < 0)
 		pr_err("%s: out of memory.\n", spans->log->path);
@@ -225,9 +198,8 @@ int marker_spans__next(struct marker_spans *spans, struct log_event *event)
 		return max(ret, -1);
 
 	leftover = &spans->leftovers[spans->nr_returned++];
-	describe(event, MARKER_BEGIN, &leftover->span, leftover->open->name, leftover->open->len,
-		 !leftover->open->tid);
-	event->entry.out_of_order = true;
+	describe(spans, span, MARKER_BEGIN, &leftover->span, leftover->open->name,
+		 leftover->open->len, !leftover->open->tid);
 	return 1;
 }
 

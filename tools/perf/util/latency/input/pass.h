@@ -1,49 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One pass over a recording, in a session of its own. */
+/* One pass over the records of a file, which numbers its samples the same way each time. */
 #ifndef __PERF_LATENCY_INPUT_PASS_H
 #define __PERF_LATENCY_INPUT_PASS_H
 
 #include "util/data.h"
 #include "util/tool.h"
 
-struct event_pass {
+struct pass {
 	struct perf_tool tool;
 	struct perf_data data;
 	struct perf_session *session;
+	/* Whoever handles a sample counts it here first. That number refers to its stack. */
+	u32 nr_samples;
 };
 
-/* What the samples of an event say about a thread. */
-enum event_role {
-	ROLE_OTHER,
-	/* It is on a CPU. */
-	ROLE_CPU,
-	/* It leaves the CPU. */
-	ROLE_SWITCH,
-	/* It wakes another. */
-	ROLE_WAKING,
-};
+/* Each returns 0, or -1 after a message. */
+
+/* Open @path. Set the callbacks of @pass->tool next. Close the pass also after a failure. */
+int pass__open(struct pass *pass, const char *path, bool force);
+/* Process the records. If that is slow, a terminal sees @title and the progress. */
+int pass__run(struct pass *pass, const char *title);
+void pass__close(struct pass *pass);
 
 /*
- * Open the file, with a tool that keeps track of threads and their names. Set
- * more callbacks, then process the session's events. Returns 0, or less after
- * a message. Close also after a failure.
+ * Show progress on standard error if that is a terminal, and the work has taken over a second.
+ * @percent is negative if the end is not known. Clear the line before printing anything else.
  */
-int event_pass__open(struct event_pass *pass, const char *path, bool force);
-void event_pass__close(struct event_pass *pass);
-/*
- * Process the events with @tool, a copy of @pass->tool with a callback for
- * samples, so that their stacks can be resolved. Returns 0, or -1 after a message.
- */
-int event_pass__read_stacks(struct event_pass *pass, struct perf_tool *tool);
-
-/* Only the first event that fits a role has it, but a wake-up may be sampled twice. */
-enum event_role event_role__of(struct evsel *evsel);
-/* The thread that a ROLE_WAKING sample wakes, and the thread that a tracepoint ran in. */
-s32 event_role__woken(struct evsel *evsel, struct perf_sample *sample);
-s32 event_role__current(struct evsel *evsel, struct perf_sample *sample);
-
-enum event_context { CONTEXT_THREAD, CONTEXT_SOFTIRQ, CONTEXT_HARDIRQ };
-
-enum event_context event_role__context(struct evsel *evsel, struct perf_sample *sample);
+void progress__show(const char *title, int percent);
+void progress__clear(void);
 
 #endif /* __PERF_LATENCY_INPUT_PASS_H */

@@ -12,10 +12,10 @@
 #include "util/evlist.h"
 #include "util/session.h"
 #include "util/clocks/recording.h"
+#include "util/latency/model/model.h"
 #include "marker-spans.h"
 #include "place.h"
 #include "stream.h"
-#include "timeline.h"
 
 /* Entries with more than one place wait for those after them, up to these limits. */
 #define QUEUE_ENTRIES	32768
@@ -34,11 +34,12 @@ struct event_stream {
 	/* If it is set, nothing else is. */
 	struct marker_spans *markers;
 
-	const char *path;
+	/* As the user gave it, and for messages. */
+	const char *source, *path;
 	bool is_shared;
 	struct log_reader *reader;
 	struct event_placer placer;
-	const struct timelines *timelines;
+	struct model *model;
 	/* The pid namespace that the ids were last found in. */
 	u64 pid_namespace;
 
@@ -49,7 +50,8 @@ struct event_stream {
 	u64 nr_outside, nr_ambiguous;
 };
 
-int log_entry__keep(struct log_entry *entry)
+/* Give @entry a copy of its text and its name; free() the text for both. */
+static int log_entry__keep(struct log_entry *entry)
 {
 	size_t name_len = entry->name ? entry->name_len : 0;
 	char *text = calloc(1, entry->text_len + name_len + 2);
@@ -68,7 +70,7 @@ bool event_stream__check_session(struct perf_session *session)
 	const char *path = session->data->path ?: "perf.data";
 
 	if (perf_data__is_pipe(session->data)) {
-		pr_err("%s is in pipe format, and a log can only be matched with a whole recording. Record to a file.\n",
+		pr_err("%s is in pipe format, and this takes a recording that can be read twice. Record to a file.\n",
 		       path);
 		return false;
 	}
@@ -81,7 +83,7 @@ bool event_stream__check_session(struct perf_session *session)
 }
 
 struct event_stream *event_stream__open(const struct event_log *log, struct perf_session *session,
-					const struct timelines *timelines)
+					struct model *model)
 {
 	struct clock_recording *recording = perf_session__clocks(session);
 	struct event_stream *stream = calloc(1, sizeof(*stream));
@@ -99,8 +101,9 @@ struct event_stream *event_stream__open(const struct event_log *log, struct perf
 	}
 
 	stream->path = strcmp(log->path, "-") ? log->path : "standard input";
+	stream->source = log->path;
 	stream->is_shared = log->is_shared;
-	stream->timelines = timelines;
+	stream->model = model;
 	stream->floor = -CLOCK_TIME_MAX;
 	options.keep_order = event_placer__steps_back(recording);
 	event_placer__context(recording, &context);
@@ -241,7 +244,7 @@ static int next_pending(struct event_stream *stream, struct pending *one)
 
 /* Take the first place that is in the recording, with a bound that covers the others. */
 static bool choose_place(struct event_stream *stream, const struct pending *one,
-			 struct log_event *event)
+			 struct span *span)
 {
 	const struct clock_time *at = one->places.at;
 	const struct log_entry *entry = &one->entry;
@@ -251,17 +254,17 @@ static bool choose_place(struct event_stream *stream, const struct pending *one,
 	for (int i = one->first; i <= one->last; i++) {
 		s64 slack_ns = entry->resolution_ns;
 
-		event->time = at[i];
-		event->start = at[i].value - before_ns;
-		event->end = at[i].value + after_ns;
-		if (!event_placer__covers(&stream->placer, event->start - slack_ns,
-					  event->end + slack_ns))
+		span->stamp = at[i];
+		span->start = at[i].value - before_ns;
+		span->end = at[i].value + after_ns;
+		if (!event_placer__covers(&stream->placer, span->start - slack_ns,
+					  span->end + slack_ns))
 			continue;
 
 		for (int j = one->first; j <= one->last; j++) {
 			u64 distance = clock_distance(at[i].value, at[j].value);
 
-			event->time.bound = max(event->time.bound,
+			span->stamp.bound = max(span->stamp.bound,
 						clock_bound__add(distance, at[j].bound));
 		}
 		stream->nr_ambiguous += one->first != one->last;
@@ -274,75 +277,86 @@ static bool choose_place(struct event_stream *stream, const struct pending *one,
  * A duration is taken as time that passed, so a step inside the span does not move
  * its other end. The clock that measured it may have run at another rate than ours.
  */
-static void bound_span(const struct event_stream *stream, struct log_event *event)
+static void bound_span(const struct event_stream *stream, const struct log_entry *entry,
+		       struct span *span)
 {
-	const struct log_entry *entry = &event->entry;
-	s64 other = event->start == event->time.value ? event->end : event->start;
-	struct clock_time reading = { reading_of(entry).value + (other - event->time.value), 0 };
+	s64 other = span->start == span->stamp.value ? span->end : span->start;
+	struct clock_time reading = { reading_of(entry).value + (other - span->stamp.value), 0 };
 	struct event_places places;
 
-	event->span_bound = event->time.bound;
+	if (entry->unbounded)
+		span->stamp.bound = CLOCK_BOUND_UNKNOWN;
+	span->bound = span->stamp.bound;
 	if (!entry->has_duration)
 		return;
 
-	event->span_bound = clock_bound__add(event->span_bound, entry->duration_resolution_ns);
+	span->bound = clock_bound__add(span->bound, entry->duration_resolution_ns);
+	if (entry->either_end)
+		span->bound = clock_bound__add(span->bound, entry->duration_ns);
 	event_placer__find(&stream->placer, reading, &places);
 	for (int i = 0; i < places.nr; i++) {
 		u64 drift_ns = clock_distance(places.at[i].value, other);
 
 		if (drift_ns <= (u64)entry->duration_ns / 8)
-			event->span_bound = clock_bound__add(event->span_bound, drift_ns);
+			span->bound = clock_bound__add(span->bound, drift_ns);
 	}
 }
 
-static void map_ids(struct event_stream *stream, struct log_event *event)
+static void map_ids(struct event_stream *stream, const struct log_entry *entry, struct span *span)
 {
-	const struct log_entry *entry = &event->entry;
-	const struct timeline *found;
+	struct span_ids *ids = &span->ids;
+	const struct model_thread *found;
 
-	event->pid = entry->pid;
-	event->tid = entry->tid;
-	if (!stream->timelines || (entry->pid <= 0 && entry->tid <= 0))
+	*ids = (struct span_ids) {
+		.pid = entry->pid, .tid = entry->tid,
+		.thread_name_is_tail = entry->thread_name_is_tail,
+	};
+	memcpy(ids->thread_name, entry->thread_name, sizeof(ids->thread_name));
+	memcpy(ids->program, entry->program, sizeof(ids->program));
+	memcpy(ids->trace, entry->trace_id, sizeof(ids->trace));
+	memcpy(ids->span, entry->span_id, sizeof(ids->span));
+	memcpy(ids->parent, entry->parent_id, sizeof(ids->parent));
+	if (!stream->model || (entry->pid <= 0 && entry->tid <= 0))
 		return;
 
-	found = timelines__identify(stream->timelines, entry->tid > 0 ? entry->tid : entry->pid,
-				    entry->tid <= 0, event->time, &stream->pid_namespace);
+	found = model__identify(stream->model, entry->tid > 0 ? entry->tid : entry->pid,
+				entry->tid <= 0, span->stamp, &stream->pid_namespace);
 	if (!found)
 		return;
-	if (entry->tid > 0)
-		event->tid = found->tid;
 	/* What looks like a pid may be the id of a thread. */
-	if (entry->tid <= 0 && found->tid != found->pid)
-		event->tid = found->tid;
-	event->pid = found->pid;
+	if (entry->tid > 0 || found->tid != found->pid)
+		ids->tid = found->tid;
+	ids->pid = found->pid;
 }
 
-int event_stream__next(struct event_stream *stream, struct log_event *event)
+int event_stream__next(struct event_stream *stream, struct span *span)
 {
+	const struct log_entry *entry;
 	struct pending one;
 	int ret;
 
 	if (stream->markers)
-		return session_done() ? 0 : marker_spans__next(stream->markers, event);
+		return session_done() ? 0 : marker_spans__next(stream->markers, span);
 
-	while ((ret = next_pending(stream, &one)) > 0) {
-		if (choose_place(stream, &one, event)) {
-			event->entry = one.entry;
-			event->role = MARKER_NONE;
-			event->is_global = false;
-			bound_span(stream, event);
-			map_ids(stream, event);
-			if (one.entry.unbounded) {
-				event->time.bound = CLOCK_BOUND_UNKNOWN;
-				event->span_bound = CLOCK_BOUND_UNKNOWN;
-			}
-			return 1;
-		}
+	while ((ret = next_pending(stream, &one)) > 0 && !choose_place(stream, &one, span)) {
 		stream->nr_outside++;
 		if (session_done())
 			return 0;
 	}
-	return ret;
+	if (ret <= 0)
+		return ret;
+
+	entry = &one.entry;
+	*span = (struct span) {
+		.start = span->start, .end = span->end, .stamp = span->stamp,
+		.resolution_ns = entry->duration_resolution_ns,
+		.has_duration = entry->has_duration, .text_is_cut = entry->text_cut,
+		.source = stream->source, .line = entry->line, .name = entry->name,
+		.text = entry->text, .text_len = entry->text_len, .message = entry->message,
+	};
+	bound_span(stream, entry, span);
+	map_ids(stream, entry, span);
+	return 1;
 }
 
 void event_stream__close(struct event_stream *stream)

@@ -1,11 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <string.h>
-#include <linux/compiler.h>
 #include <clocks/array.h>
+#include <linux/compiler.h>
 
-#include "util/latency/input/log/log.h"
+#include "util/hashmap.h"
 #include "names.h"
+
+/* A stored name has its text right after it. */
+struct name {
+	const char *text;
+	u32 len, number;
+};
+
+struct names {
+	struct hashmap set;
+	struct name **list;
+	size_t nr;
+};
 
 static size_t hash_name(long key, void *context __maybe_unused)
 {
@@ -24,50 +35,67 @@ static bool same_name(long left, long right, void *context __maybe_unused)
 	return a->len == b->len && !memcmp(a->text, b->text, a->len);
 }
 
-void names__init(struct names *names)
+struct names *names__new(void)
 {
-	*names = (struct names) { };
-	hashmap__init(&names->numbers, hash_name, same_name, NULL);
+	struct names *names = calloc(1, sizeof(*names));
+
+	if (names)
+		hashmap__init(&names->set, hash_name, same_name, NULL);
+	return names;
 }
 
-void names__exit(struct names *names)
+void names__delete(struct names *names)
 {
+	if (!names)
+		return;
+
 	for (size_t i = 0; i < names->nr; i++)
-		free(names->name[i]);
-	free(names->name);
-	hashmap__clear(&names->numbers);
+		free(names->list[i]);
+	free(names->list);
+	hashmap__clear(&names->set);
+	free(names);
 }
 
-int names__add(struct names *names, const char *text, size_t len, u32 *number)
+const char *names__find(const struct names *names, const char *text)
 {
-	struct name wanted = { text, len }, *name, **list;
-	long found;
+	struct name wanted = { .text = text, .len = strlen(text) }, *name;
 
-	if (hashmap__find(&names->numbers, &wanted, &found)) {
-		*number = found;
-		return 0;
-	}
+	return hashmap__find(&names->set, &wanted, &name) ? name->text : NULL;
+}
 
-	list = array__grow(names->name, names->nr, sizeof(*list));
-	if (!list)
-		return -ENOMEM;
-	names->name = list;
+const char *names__add(struct names *names, const void *text, size_t len)
+{
+	struct name wanted = { .text = text, .len = len }, *name;
+
+	if (hashmap__find(&names->set, &wanted, &name))
+		return name->text;
 
 	name = calloc(1, sizeof(*name) + len + 1);
-	if (!name)
-		return -ENOMEM;
-	*name = (struct name) { memcpy(name + 1, text, len), len };
-	if (hashmap__add(&names->numbers, name, names->nr)) {
+	if (!name || !array__push(names->list, names->nr)) {
 		free(name);
-		return -ENOMEM;
+		return NULL;
 	}
-
-	*number = names->nr;
-	list[names->nr++] = name;
-	return 0;
+	*name = (struct name) { memcpy(name + 1, text, len), len, names->nr - 1 };
+	names->list[name->number] = name;
+	return hashmap__add(&names->set, name, name) ? NULL : name->text;
 }
 
-void names__print(const struct names *names, u32 number, FILE *out)
+size_t names__nr(const struct names *names)
 {
-	log_print_json(out, names->name[number]->text, names->name[number]->len);
+	return names->nr;
+}
+
+const char *names__at(const struct names *names, size_t number)
+{
+	return names->list[number]->text;
+}
+
+u32 name__number(const char *name)
+{
+	return ((const struct name *)name - 1)->number;
+}
+
+size_t name__len(const char *name)
+{
+	return ((const struct name *)name - 1)->len;
 }

@@ -1,30 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Texts, each stored once and known by its number. */
+/* A set of texts. Each is stored once, so two are equal if their pointers are. */
 #ifndef __PERF_LATENCY_MODEL_NAMES_H
 #define __PERF_LATENCY_MODEL_NAMES_H
 
-#include <stdio.h>
+#include <stddef.h>
 #include <linux/types.h>
 
-#include "util/hashmap.h"
+struct names;
 
-struct name {
-	/* Any bytes, and then a '\0'. */
-	const char *text;
-	size_t len;
-};
+/* NULL: out of memory. */
+struct names *names__new(void);
+void names__delete(struct names *names);
 
-struct names {
-	struct hashmap numbers;
-	struct name **name;
-	size_t nr;
-};
+/*
+ * Return the stored copy of the @len bytes at @text, which may be any bytes. A '\0' follows
+ * it, and it is aligned like a pointer. NULL: out of memory.
+ */
+const char *names__add(struct names *names, const void *text, size_t len);
+/* The same for a string, but NULL if it was never added. */
+const char *names__find(const struct names *names, const char *text);
 
-void names__init(struct names *names);
-void names__exit(struct names *names);
-/* Store the number of @text in @number. They count from 0. Returns 0 or -ENOMEM. */
-int names__add(struct names *names, const char *text, size_t len, u32 *number);
-/* As a quoted JSON string. */
-void names__print(const struct names *names, u32 number, FILE *out);
+/* Texts are numbered from 0, in the order in which they were added. */
+size_t names__nr(const struct names *names);
+const char *names__at(const struct names *names, size_t number);
+u32 name__number(const char *name);
+size_t name__len(const char *name);
 
 #endif /* __PERF_LATENCY_MODEL_NAMES_H */

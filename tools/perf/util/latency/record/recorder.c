@@ -16,6 +16,7 @@
 #include "marker-recorder.h"
 #include "marker-writer.h"
 #include "nspids-watch.h"
+#include "quota-watch.h"
 #include "recorder.h"
 #include "spool.h"
 
@@ -39,6 +40,7 @@ struct latency_recorder {
 	pthread_mutex_t lock;
 	struct spool *spool;
 	struct nspids_watch *nspids;
+	struct quota_watch *quotas;
 	struct marker_writer *writer;
 	/* NULL if markers are off. */
 	struct marker_recorder *markers;
@@ -80,6 +82,7 @@ static bool collect(struct latency_recorder *recorder, bool ends_file)
 	bool is_busy, is_late = now_ns - recorder->written_ns >= MAX_WAIT_NS;
 
 	nspids_watch__update(recorder->nspids);
+	quota_watch__store(recorder->quotas, recorder->spool, ends_file);
 	is_busy = recorder->markers &&
 		  marker_recorder__collect(recorder->markers, recorder->nspids, ends_file);
 	if (recorder->overwrite && !ends_file)
@@ -123,8 +126,12 @@ void latency_recorder__start(struct latency_recorder *recorder, struct target *t
 	if (!recorder)
 		return;
 
-	evlist__for_each_entry(recorder->evlist, evsel)
+	evlist__for_each_entry(recorder->evlist, evsel) {
 		recorder->overwrite |= evsel->core.attr.write_backward;
+		/* Only a recording with a schedule has a use for them. */
+		if (evsel->core.attr.context_switch && !recorder->quotas)
+			recorder->quotas = quota_watch__new();
+	}
 	evsel = evlist__first(recorder->evlist);
 	recorder->spool = spool__new(evsel->core.ids ? evsel->core.id[0] : 0, recorder->overwrite);
 	recorder->writer = marker_writer__new(recorder->spool);
@@ -189,6 +196,7 @@ void latency_recorder__delete(struct latency_recorder *recorder)
 	}
 	marker_recorder__delete(recorder->markers);
 	nspids_watch__delete(recorder->nspids);
+	quota_watch__delete(recorder->quotas);
 	free(recorder->writer);
 	spool__delete(recorder->spool);
 	if (recorder->wake_fd >= 0)

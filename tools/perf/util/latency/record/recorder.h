@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What perf record collects for the latency commands: markers, and the ids that threads
- * have in their containers. Every function takes a NULL recorder and then does nothing.
+ * What perf record collects for the latency commands: markers, the ids that threads have in
+ * their containers, and when cgroups were throttled. Every function takes a NULL recorder and
+ * then does nothing.
  */
 #ifndef __PERF_LATENCY_RECORD_RECORDER_H
 #define __PERF_LATENCY_RECORD_RECORDER_H

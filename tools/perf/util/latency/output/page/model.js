@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The data, as write-html.c prints it and chart.h explains it. Times are
- * nanoseconds from the origin; a bound of null is unknown.
+ * The data, as timeline-html.c prints it: a list of the lanes, and then one object with the
+ * rest. Times are nanoseconds from the origin; a bound of null is unknown.
  *
  * stacks:	[function, outermost frame, ...]
  * wall:	[first, last, "first_ns", "last_ns", offset_s, bound]
@@ -18,14 +18,15 @@
 /* exported DATA, NAMES, STACKS, LANES, BREAKS, GAPS, STATES, RUNNING, RUNNABLE, UNKNOWN */
 /* exported firstFrom, itemsIn */
 
-const DATA = JSON.parse(document.getElementById("data").textContent);
+const PARTS = JSON.parse(document.getElementById("data").textContent);
+const DATA = { ...PARTS.pop(), lanes: PARTS };
 const NAMES = DATA.names.map(printable);
 const STACKS = DATA.stacks.map(([own, ...frames]) => ({ own, frames }));
 const BREAKS = DATA.breaks.map(([start, end, name, isMinor]) =>
 	({ kind: "clock break", start, end, name, isMinor })).sort((a, b) => a.start - b.start);
 const GAPS = DATA.gaps.map(([start, end]) => ({ start, end })).filter(gap => gap.start < gap.end);
 
-/* enum run_state */
+/* enum thread_state */
 const [RUNNING, BLOCKED, RUNNABLE, UNKNOWN] = [0, 1, 2, 3];
 const STATES = [
 	{ name: "running", colour: "#2e9e5b" },

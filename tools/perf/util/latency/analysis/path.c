@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <clocks/array.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "path.h"
+
+/* A thread that uses no more CPU time than this between two waits has only looked around. */
+#define SHORT_RUN_NS	NSEC_PER_MSEC
+/* A convoy can be long. Only damaged records can make a chain go round. */
+#define MAX_DEPTH	4096
+
+static int add_step(struct path *path, struct step step)
+{
+	if (step.start >= step.end)
+		return 0;
+	if (!array__push(path->steps, path->nr_steps))
+		return -ENOMEM;
+	path->steps[path->nr_steps - 1] = step;
+	return 0;
+}
+
+static const struct model_thread *waker_of(const struct slice *slice)
+{
+	return slice->wake ? slice->wake->waker : NULL;
+}
+
+/* The wait or the gap before @slice, if it ends after @start and little ran in between. */
+static const struct slice *wait_just_before(const struct slice *slice, s64 start, u64 most_ns)
+{
+	u64 ran_ns = 0;
+
+	while (slice->start > start && ran_ns <= most_ns) {
+		slice--;
+		if (slice->state == STATE_BLOCKED || slice->state == STATE_UNKNOWN)
+			return slice;
+		if (slice->state == STATE_RUNNING)
+			ran_ns += slice__end(slice) - slice->start;
+	}
+	return NULL;
+}
+
+static bool is_timed_futex(const struct slice *slice)
+{
+	return slice->wait == WAIT_FUTEX && slice->wake && slice->wake->kind == WAKE_TIMER;
+}
+
+/* Python's GIL and Java's monitors are waited for with a timeout, again and again. */
+static s64 start_of_retries(const struct slice *wait, s64 start)
+{
+	const struct slice *earlier;
+
+	while (wait->wait == WAIT_FUTEX && (earlier = wait_just_before(wait, start, SHORT_RUN_NS)) &&
+	       is_timed_futex(earlier) && earlier->site == wait->site)
+		wait = earlier;
+	return wait->start;
+}
+
+/*
+ * Does @wait stand in the same queue as the wait that it holds up? Then it was not holding that
+ * lock beforehand. Until both stacks are loaded, that is taken to be so.
+ */
+static bool is_fellow_victim(const struct path *path, size_t hop, const struct slice *wait)
+{
+	const struct slice *held_up = path->hops[hop].wait;
+	const struct stack *ours, *theirs;
+
+	if (!held_up || held_up->wait != WAIT_FUTEX || wait->wait != WAIT_FUTEX)
+		return false;
+	ours = stacks__get(path->stacks, wait->stack_ref);
+	theirs = stacks__get(path->stacks, held_up->stack_ref);
+	return !ours || !theirs || ours->function == theirs->function;
+}
+
+/* When @thread last woke @server, from @start to @end. INT64_MAX if it did not. */
+static s64 handed_over_at(const struct model_thread *thread, const struct model_thread *server,
+			  s64 start, s64 end)
+{
+	for (const struct slice *slice = model_thread__slice(server, end);
+	     slice->start > start; slice--) {
+		if (waker_of(slice - 1) == thread)
+			return slice->start;
+	}
+	return INT64_MAX;
+}
+
+/*
+ * While an event loop waits for a reply, it wakes up for other requests. The wait for that reply
+ * began when the loop handed over the work, however many wake-ups ago that was.
+ */
+static s64 start_of_call(const struct model_thread *thread, const struct slice *wait, s64 start)
+{
+	s64 asked = handed_over_at(thread, waker_of(wait), start, slice__end(wait));
+	const struct slice *earlier;
+
+	while (asked < wait->start && (earlier = wait_just_before(wait, asked, 5 * SHORT_RUN_NS)) &&
+	       earlier->wait == WAIT_EVENTS)
+		wait = earlier;
+	return wait->start;
+}
+
+static enum step_kind kind_of(const struct slice *slice)
+{
+	static const enum step_kind by_wake[WAKE_NR] = {
+		[WAKE_THREAD] = STEP_BLOCKED, [WAKE_LOOPBACK] = STEP_NETWORK,
+		[WAKE_TIMER] = STEP_TIMER, [WAKE_DISK] = STEP_DISK, [WAKE_NETWORK] = STEP_NETWORK,
+		[WAKE_INTERRUPT] = STEP_INTERRUPT,
+	};
+
+	if (slice->state == STATE_RUNNING || slice->state == STATE_RUNNABLE)
+		return slice->state == STATE_RUNNING ? STEP_RUNNING : STEP_RUNNABLE;
+	if (slice->wake)
+		return by_wake[slice->wake->kind];
+	/* A wait that runs into a gap was ended by something in there. */
+	return slice->state == STATE_BLOCKED && slice[1].state != STATE_UNKNOWN ? STEP_BLOCKED :
+										  STEP_UNKNOWN;
+}
+
+static int walk(struct path *path, const struct model_thread *thread, s64 start, s64 end,
+		size_t hop, int depth);
+
+/* Go on to @next, which held up @step. */
+static int follow(struct path *path, struct step step, const struct model_thread *next, int depth)
+{
+	if (depth == MAX_DEPTH) {
+		step.kind = STEP_UNKNOWN;
+		return add_step(path, step);
+	}
+	if (!array__push(path->hops, path->nr_hops))
+		return -ENOMEM;
+	path->hops[path->nr_hops - 1] = (struct hop) { step.thread, step.slice, step.hop };
+	return walk(path, next, step.start, step.end, path->nr_hops - 1, depth + 1);
+}
+
+static int walk(struct path *path, const struct model_thread *thread, s64 start, s64 end,
+		size_t hop, int depth)
+{
+	/* What ended the latest wait for events, and a timed wait that may be a retry. */
+	const struct slice *last_events = NULL, *doubtful = NULL;
+	int err = 0;
+
+	if (!model_thread__has_schedule(thread))
+		return add_step(path, (struct step) {
+			start, end, hop ? STEP_OUTSIDE : STEP_UNKNOWN, thread, thread->slices, hop,
+		});
+
+	while (!err && end > start) {
+		const struct slice *slice = model_thread__slice(thread, end - 1);
+		const struct model_thread *waker = waker_of(slice);
+		struct step step = { slice->start, end, kind_of(slice), thread, slice, hop };
+
+		/* A gap hides whether the timed waits just before it went on as retries. */
+		if (slice == doubtful && is_timed_futex(slice))
+			step.kind = STEP_UNKNOWN;
+		if (step.kind == STEP_UNKNOWN)
+			doubtful = wait_just_before(slice, start, SHORT_RUN_NS);
+
+		if (waker && slice->wait == WAIT_EVENTS) {
+			if (last_events && waker->pid != waker_of(last_events)->pid &&
+			    handed_over_at(thread, waker, start, end) == INT64_MAX) {
+				step.kind = STEP_EVENTS;
+				waker = NULL;
+			} else {
+				step.start = start_of_call(thread, slice, start);
+				last_events = last_events ?: slice;
+			}
+		} else if (waker) {
+			step.start = start_of_retries(slice, start);
+			if (step.start > start && is_fellow_victim(path, hop, slice))
+				step.start = start;
+		} else if (slice == thread->slices && thread->parent && end <= thread->born) {
+			waker = thread->parent;
+			step.slice = NULL;
+		}
+
+		step.start = max(step.start, start);
+		err = waker ? follow(path, step, waker, depth) : add_step(path, step);
+		end = step.start;
+	}
+	return err;
+}
+
+int path__walk(struct path *path, const struct model_thread *thread, s64 start, s64 end)
+{
+	if (!path->nr_hops && !array__push(path->hops, path->nr_hops))
+		return -ENOMEM;
+	return walk(path, thread, start, end, 0, 0);
+}
+
+void path__exit(struct path *path)
+{
+	free(path->steps);
+	free(path->hops);
+}

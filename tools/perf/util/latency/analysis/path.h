@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The critical path of a stretch of one thread. Each wait that another thread ended is replaced
+ * by what that thread did meanwhile, and so on. It wants only the few stacks that tell a convoy
+ * from a chain of locks.
+ */
+#ifndef __PERF_LATENCY_ANALYSIS_PATH_H
+#define __PERF_LATENCY_ANALYSIS_PATH_H
+
+#include "util/latency/model/model.h"
+
+/* What the thread at the end of a chain did. */
+enum step_kind {
+	STEP_RUNNING,
+	STEP_RUNNABLE,
+	/* It was blocked, until one of these woke it. */
+	STEP_TIMER,
+	STEP_DISK,
+	STEP_NETWORK,
+	STEP_INTERRUPT,
+	/* It was blocked, and the wake-up was not recorded. */
+	STEP_BLOCKED,
+	/* The recording has only its wake-ups. */
+	STEP_OUTSIDE,
+	/* It waited in an event loop, until something that may be another request's. */
+	STEP_EVENTS,
+	STEP_UNKNOWN,
+	STEP_NR,
+};
+
+/* @thread was in @wait, which ended a wait of the hop before. Hop 0 is the start, and is empty. */
+struct hop {
+	const struct model_thread *thread;
+	/* NULL if the thread was not forked yet. */
+	const struct slice *wait;
+	size_t before;
+};
+
+/* From @start to @end, @thread was in @slice, and held up the thread of @hop. */
+struct step {
+	s64 start, end;
+	enum step_kind kind;
+	const struct model_thread *thread;
+	const struct slice *slice;
+	size_t hop;
+};
+
+/* A path starts with only @stacks set. */
+struct path {
+	struct stacks *stacks;
+	struct step *steps;
+	size_t nr_steps;
+	struct hop *hops;
+	size_t nr_hops;
+};
+
+/* Add steps that cover the time from @start to @end once, latest first. Returns 0 or -ENOMEM. */
+int path__walk(struct path *path, const struct model_thread *thread, s64 start, s64 end);
+void path__exit(struct path *path);
+
+#endif /* __PERF_LATENCY_ANALYSIS_PATH_H */

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+
+#include "util/latency/input/span-names.h"
+#include "measure.h"
+
+struct reader {
+	struct model *model;
+	const regex_t *regex;
+	struct names *names;
+	struct measured *measured;
+};
+
+static int take_span(void *context, const struct span *span)
+{
+	struct reader *reader = context;
+	char text[SPAN_NAME_MAX + 1];
+	const char *name;
+
+	if (!span->has_duration || !span__find_name(span, reader->regex, text))
+		return 0;
+
+	name = names__add(reader->names, text, strlen(text));
+	return name ? measured__add(reader->measured, reader->model, span, name__number(name)) :
+		      -ENOMEM;
+}
+
+int latency_input__measure(struct latency_input *input, const char *pattern, struct names *names,
+			   struct measured *measured)
+{
+	regex_t regex;
+	struct reader reader = { input->model, pattern ? &regex : NULL, names, measured };
+	int err;
+
+	if (pattern && option__compile(&regex, "--name", pattern, 0))
+		return -1;
+
+	err = event_logs__add_markers(&input->logs, input->session) ?:
+	      event_logs__read(&input->logs, input->session, input->model, take_span, &reader);
+	if (pattern)
+		regfree(&regex);
+	if (err || !measured->nr)
+		return err ?: event_logs__refuse_empty(&input->logs, input->session, "--name", pattern);
+
+	measured__sort_by_name(measured);
+	return 0;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The spans of one recording, from its markers and its logs, for spans and diff. */
+#ifndef __PERF_LATENCY_CMD_MEASURE_H
+#define __PERF_LATENCY_CMD_MEASURE_H
+
+#include "util/latency/analysis/measured.h"
+#include "util/latency/input/logs.h"
+
+/*
+ * Fill @measured from @input, which is open, and give the spans their numbers in @names.
+ * @pattern is that of --name, or NULL. If @input has a model, the spans get their threads.
+ * Returns 0, or -1 after a message.
+ */
+int latency_input__measure(struct latency_input *input, const char *pattern, struct names *names,
+			   struct measured *measured);
+
+#endif /* __PERF_LATENCY_CMD_MEASURE_H */
