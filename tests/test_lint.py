@@ -29,6 +29,12 @@ ACCEPTED = {
     ("clock.h", "MACRO_ARG_REUSE"), ("model.h", "MACRO_ARG_REUSE"),
     ("model.h", "MACRO_ARG_PRECEDENCE"),
     ("known.h", "MACRO_ARG_REUSE"), ("known.h", "MACRO_ARG_PRECEDENCE"),
+    *((name, kind) for name in ("thread.h", "tally.h")
+      for kind in ("MACRO_ARG_REUSE", "MACRO_ARG_PRECEDENCE")),
+    # Options that bring their own comma, so that a perf without them needs no #ifdef.
+    *((name, kind) for name in ("logs.h", "report.h", "script.h")
+      for kind in ("COMPLEX_MACRO", "MACRO_ARG_REUSE", "MACRO_ARG_UNUSED")),
+    ("schedule.c", "MACRO_ARG_REUSE"),
     # It assigns to its arguments.
     ("array.h", "MACRO_ARG_REUSE"),
     # Assertions leave the test, and one list of tests serves two runners.

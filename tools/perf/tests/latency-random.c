@@ -92,7 +92,9 @@ static void remove_records(double end)
 		if (one_of(3))
 			continue;
 		if (one_of(4))
-			*loss++ = (struct sim_loss) { cpu, time, time + between(0, end / 3), LOSS_REPORTED };
+			*loss++ = (struct sim_loss) {
+				cpu, time, time + between(0, end / 3), LOSS_REPORTED,
+			};
 		else if (one_of(2) || loss > cut.losses)
 			*loss++ = (struct sim_loss) { cpu, time, 9 * end, LOSS_UNREPORTED };
 		else
@@ -151,14 +153,17 @@ static int test__removal(struct test_suite *test __maybe_unused, int subtest __m
 		add_bystanders(REQUEST, 5, 300);
 		first = &whole.acts[1 + one_of(3)];
 		last = first + one_of(5);
-		whole.lines[0] = (struct sim_line) { one_of(2) ? REQUEST : 0, first->start, last->end };
+		whole.lines[0] =
+			(struct sim_line){ one_of(2) ? REQUEST : 0, first->start, last->end };
 		remove_records(200);
 		truth = sim__run(&whole);
 		answer = sim__run(&cut);
 
 		CHECK(!check_sums(&whole) && !check_sums(&cut) && !check_states());
-		CHECK(!truth->request->owner.thread || truth->request->owner.thread->tid == REQUEST);
-		CHECK(!answer->request->owner.thread || answer->request->owner.thread->tid == REQUEST);
+		CHECK(!truth->request->owner.thread ||
+		      truth->request->owner.thread->tid == REQUEST);
+		CHECK(!answer->request->owner.thread ||
+		      answer->request->owner.thread->tid == REQUEST);
 		CHECK(answer->state == STATE_UNKNOWN || answer->state == truth->state);
 		CHECK(!answer->function || answer->state == STATE_RUNNABLE ||
 		      !strcmp(answer->function, truth->function));

@@ -75,7 +75,8 @@ static int test__split(struct test_suite *test __maybe_unused, int subtest __may
 
 	/* A wake-up just before a thread leaves its CPU is for that wait. */
 	RUN(.acts = {
-		{ 101, 0, 10, "parse", "query" }, { 101, 50, 51, "render", "idle", TIMER, .delay = 40.01 },
+		{ 101, 0, 10, "parse", "query" },
+		{ 101, 50, 51, "render", "idle", TIMER, .delay = 40.01 },
 	}, .lines = { { 101, 0, 51 } });
 	CHECK(splits(11, 0, 40, 0));
 	return TEST_OK;
@@ -122,7 +123,8 @@ static int test__weights(struct test_suite *test __maybe_unused, int subtest __m
 {
 	RUN(.acts = { { 101, 0, 9, "cheap_parse" }, { 101, 9, 372, NULL, "idle" } },
 	    .lines = { { 101, 0, 372 } }, .excludes_kernel = true);
-	CHECK(is_in(STATE_RUNNING, function_in_kernel, 363) && verdict->notes == BIT(NOTE_IN_KERNEL));
+	CHECK(is_in(STATE_RUNNING, function_in_kernel, 363) &&
+	      verdict->notes == BIT(NOTE_IN_KERNEL));
 	CHECK(profile__function_ns(&verdict->profile, STATE_RUNNING,
 				   names__find(sim.model->names, "cheap_parse")) == sim__ns(9));
 
@@ -210,10 +212,14 @@ static int test__chain(struct test_suite *test __maybe_unused, int subtest __may
 	/* 102 and 103 are fellow victims, and the reloader was at it before the request came. */
 	RUN(.acts = {
 		{ 105, 0, 510, "rebuild_catalog", "idle" },
-		{ 104, 1, 2, "reap", "lock_catalog", FUTEX }, { 104, 510, 511, "reap", "idle", .by = 105 },
-		{ 103, 3, 4, "serve", "load_session", FUTEX }, { 103, 511, 512, "serve", "idle", .by = 104 },
-		{ 102, 5, 6, "serve", "load_session", FUTEX }, { 102, 512, 513, "serve", "idle", .by = 103 },
-		{ 101, 9, 10, "serve", "load_session", FUTEX }, { 101, 513, 514, "serve", "idle", .by = 102 },
+		{ 104, 1, 2, "reap", "lock_catalog", FUTEX },
+		{ 104, 510, 511, "reap", "idle", .by = 105 },
+		{ 103, 3, 4, "serve", "load_session", FUTEX },
+		{ 103, 511, 512, "serve", "idle", .by = 104 },
+		{ 102, 5, 6, "serve", "load_session", FUTEX },
+		{ 102, 512, 513, "serve", "idle", .by = 103 },
+		{ 101, 9, 10, "serve", "load_session", FUTEX },
+		{ 101, 513, 514, "serve", "idle", .by = 102 },
 	}, .lines = { { 103, 3, 512 }, { 102, 5, 513 }, { 101, 9, 514 } },
 	    .names = { { 105, "reloader" }, { 104, "reaper" } }, .options.lists_each = true);
 	verdict = &sim.slowest->findings[2].verdict;
@@ -238,19 +244,23 @@ static int test__chain(struct test_suite *test __maybe_unused, int subtest __may
 	/* The last to come gets the lock first. Its idle time before that is no cause. */
 	RUN(.acts = {
 		{ 105, 0, 500, "rebuild_catalog", "idle" },
-		{ 102, 0, 1, "serve", "take_job", FUTEX }, { 102, 450, 451, "serve", "lock", FUTEX, TIMER },
+		{ 102, 0, 1, "serve", "take_job", FUTEX },
+		{ 102, 450, 451, "serve", "lock", FUTEX, TIMER },
 		{ 102, 500, 501, "serve", "idle", .by = 105 },
-		{ 101, 9, 10, "serve", "lock", FUTEX }, { 101, 501, 502, "serve", "idle", .by = 102 },
+		{ 101, 9, 10, "serve", "lock", FUTEX },
+		{ 101, 501, 502, "serve", "idle", .by = 102 },
 	}, .lines = { { 101, 9, 502 } });
 	CHECK(verdict->cause.thread->tid == 105 && verdict->cause.ns == sim__ns(490));
 
-	RUN(.acts = { { 101, 0, 1, "serve", "query" }, { 101, 81, 82, "serve", "idle", .by = 200 } },
-	    .lines = { { 101, 0, 82 } }, .names = { { 200, "postgres" } });
+	RUN(.acts = {
+		{ 101, 0, 1, "serve", "query" }, { 101, 81, 82, "serve", "idle", .by = 200 },
+	}, .lines = { { 101, 0, 82 } }, .names = { { 200, "postgres" } });
 	CHECK(says("because of postgres 200, which is not in the recording (80.000 ms; add -p 200, or record with -a), holding up this request"));
 
 	/* The timer only interrupts the spinner. */
 	RUN(.acts = {
-		{ 101, 0, 1, "serve", "read_reply" }, { 101, 201, 202, "serve", "idle", .by = 102, TIMER },
+		{ 101, 0, 1, "serve", "read_reply" },
+		{ 101, 201, 202, "serve", "idle", .by = 102, TIMER },
 		{ 102, 0, 300, "innocent", "idle" },
 	}, .lines = { { 101, 0, 202 } });
 	CHECK(says("because its thread was waiting in read_reply until a timer expired (200.000 ms)"));
@@ -265,13 +275,15 @@ static int test__retries(struct test_suite *test __maybe_unused, int subtest __m
 		{ 101, 11, 11.25, NULL, "ObjectMonitor::enter<serve", FUTEX, TIMER },
 		{ 101, 50, 50.25, NULL, "ObjectMonitor::enter<serve", FUTEX, TIMER },
 		{ 101, 100, 100.25, NULL, "ObjectMonitor::enter<serve", FUTEX, TIMER },
-		{ 101, 111.25, 112, "serve", "idle", .by = 102 }, { 102, 0, 120, "rebuild", "idle" },
+		{ 101, 111.25, 112, "serve", "idle", .by = 102 },
+		{ 102, 0, 120, "rebuild", "idle" },
 	}, .lines = { { 101, 0, 112 } }, .names = { { 102, "cron" } });
 	CHECK(says("because of a Java monitor: cron 102 was running in rebuild (about 100.000 ms), holding up this request"));
 
 	/* A loop wakes up for a client while it waits for its backend. */
 	RUN(.acts = {
-		{ 100, 0, 1, "proxy", "epoll", EVENTS }, { 100, 300, 300.5, NULL, "epoll", EVENTS, .by = 300 },
+		{ 100, 0, 1, "proxy", "epoll", EVENTS },
+		{ 100, 300, 300.5, NULL, "epoll", EVENTS, .by = 300 },
 		{ 100, 401, 402, "proxy", "epoll", EVENTS, .by = 200, .wake = WAKE_LOOPBACK },
 		{ 200, -9, -8, "query", "accept" }, { 200, 1, 401, "query", "accept", .by = 100 },
 		{ 300, -9, -8, "client", "nap" }, { 300, 299, 301, "client", "nap", TIMER },
@@ -317,7 +329,8 @@ static int test__other_requests(struct test_suite *test __maybe_unused, int subt
 	RUN(.acts = {
 		{ 101, 0, 1, "serve", "call_gateway" }, { 101, 601, 604, "serve", "idle", TIMER },
 	}, .lines = { { 101, 0, 602, "GET /other/pay" }, { 101, 81, 604, "GET /cart" } });
-	CHECK(verdict->is_foreign && !verdict->function && !verdict->profile.stacks[STATE_BLOCKED].nr);
+	CHECK(verdict->is_foreign && !verdict->function &&
+	      !verdict->profile.stacks[STATE_BLOCKED].nr);
 	CHECK(says("because it was queued behind another request, log:1 (GET /other/pay), for which its thread was waiting in call_gateway until a timer expired (520.000 ms)"));
 
 	/* The log does not have the other, but the wait is older than the request. */
@@ -328,7 +341,8 @@ static int test__other_requests(struct test_suite *test __maybe_unused, int subt
 	CHECK(verdict->is_foreign && !verdict->foreign.span);
 
 	RUN(.acts = {
-		{ 100, 0, 1, "handle", "epoll", EVENTS }, { 100, 10, 410, "render_report", .by = 200 },
+		{ 100, 0, 1, "handle", "epoll", EVENTS },
+		{ 100, 10, 410, "render_report", .by = 200 },
 		{ 100, 410, 412, "handle", "epoll", EVENTS },
 	}, .lines = { { 100, 10, 410, "GET /other/report" }, { 100, 0, 412, "GET /cart" } });
 	CHECK(says("because it was held up by another request, log:1 (GET /other/report), for which its thread was running in render_report (about 400.000 ms)"));
@@ -360,7 +374,7 @@ static int test__words(struct test_suite *test __maybe_unused, int subtest __may
 		{ "take_gil", "_PyEval_EvalFrameDefault", "gil", BIT(NOTE_PYTHON_NAMES) },
 		{ "take_gil", "_PyEval_EvalFrameDefault<py::report", "gil" },
 		{ "ObjectMonitor::enter", "[JIT]", "monitor", BIT(NOTE_JVM_NAMES) },
-		{ "pthread_mutex_lock<get", "[JIT]<Builtins_JSEntry", "lock", BIT(NOTE_NODE_NAMES) },
+		{ "pthread_mutex_lock", "[JIT]<Builtins_JSEntry", "lock", BIT(NOTE_NODE_NAMES) },
 		{ "filemap_fault [k]<search", NULL, "page_faults" },
 		{ "vfs_fsync_range [k]<commit", NULL, "fsync" },
 		{ "balance_dirty_pages [k]<append", NULL, "dirty_pages" },
@@ -372,7 +386,8 @@ static int test__words(struct test_suite *test __maybe_unused, int subtest __may
 			{ 101, 91, 92, "serve", "idle", .by = 102,
 			  .wake = cases[i].runs ? WAKE_THREAD : WAKE_DISK },
 			{ 102, 0, 99, cases[i].runs, "idle" },
-			{ 200, 2, 3, "copy", "write" }, { 200, 80, 81, "copy", "idle", .wake = WAKE_DISK },
+			{ 200, 2, 3, "copy", "write" },
+			{ 200, 80, 81, "copy", "idle", .wake = WAKE_DISK },
 		}, .lines = { { 101, 0, 92 } }, .names = { { 200, "backup" } });
 		CHECK(verdict->cause.rule && !strcmp(verdict->cause.rule->name, cases[i].rule));
 		CHECK(verdict->notes == cases[i].notes);
@@ -408,7 +423,8 @@ static int test__ordinary(struct test_suite *test __maybe_unused, int subtest __
 	tail = sim.slowest->tails;
 	CHECK(sim.slowest->nr_tails == 1 && tail->nr_slow == 6 && tail->nr_causes == 1);
 	CHECK(tail->excess_ns == sim__ns(298 + 297 + 296 + 295 + 294 + 293));
-	CHECK(tail->causes->ns == tail->excess_ns && !strcmp(tail->causes->cause.function, "rebuild"));
+	CHECK(tail->causes->ns == tail->excess_ns &&
+	      !strcmp(tail->causes->cause.function, "rebuild"));
 	return TEST_OK;
 }
 

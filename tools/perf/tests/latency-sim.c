@@ -109,7 +109,8 @@ static void feed(struct sim *sim, struct schedule *schedule, const struct record
 			.goroutine = str_hash(act->stack),
 		});
 	else if (record->kind == WRITE)
-		schedule__sample(schedule, at, SAMPLE_WRITE, (struct sample) { .value = act->writes });
+		schedule__sample(schedule, at, SAMPLE_WRITE,
+				 (struct sample){ .value = act->writes });
 	else if (record->kind == STOP)
 		schedule__stop(schedule, at, (struct slice) {
 			.stack_ref = new_ref(sim, act->waits), .site = str_hash(act->waits),

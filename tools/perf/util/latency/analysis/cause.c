@@ -33,7 +33,8 @@ static bool is_wait(enum step_kind kind)
 
 static int by_group(const struct step *a, const struct step *b)
 {
-	return (int)a->kind - (int)b->kind ?: !!a->hop - !!b->hop ?: a->thread->pid - b->thread->pid;
+	return (int)a->kind - (int)b->kind ?: !!a->hop - !!b->hop ?:
+	       a->thread->pid - b->thread->pid;
 }
 
 static int by_group_and_time(const void *left, const void *right)
@@ -152,7 +153,8 @@ static const struct step *choose_thread(struct cause *cause, struct model *model
 
 	for (size_t i = 0; i < group->nr; i++) {
 		const struct step *step = group->steps[i];
-		struct match match = { group->function, group->stack ? 0 : step->end - step->start };
+		struct match match = { group->function,
+				       group->stack ? 0 : step->end - step->start };
 
 		if (group->stack)
 			model__for_each_stack(model, step->thread, step->start, step->end,
@@ -229,7 +231,8 @@ static int name_starved(struct cause *cause, struct model *model)
 		  profile__finish(&profile, model);
 	const struct share *top = profile__top(&profile, STATE_RUNNING, 0);
 
-	if (top && top->example && top->count > 1 && 2 * top->ns > profile.functions[STATE_RUNNING].ns) {
+	if (top && top->example && top->count > 1 &&
+	    2 * top->ns > profile.functions[STATE_RUNNING].ns) {
 		cause->function = top->key;
 		cause->stack = top->example;
 	}

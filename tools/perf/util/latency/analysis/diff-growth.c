@@ -35,7 +35,8 @@ static struct growth *findnew_growth(const struct visit *visit, const char *func
 {
 	struct change *change = &visit->diff->changes[visit->span->name];
 	const char *name = names__add(visit->diff->functions, function, strlen(function));
-	struct share *share = name ? tally__add(&change->growth_index, name + state, 0, NULL) : NULL;
+	struct share *share = name ? tally__add(&change->growth_index, name + state, 0, NULL) :
+				     NULL;
 	struct growth *growth;
 
 	if (!share || share->count > 1)
@@ -59,7 +60,8 @@ static int add_stack(void *context, enum thread_state state, const struct stack 
 		return 0;
 
 	growth = findnew_growth(visit, stack->function, state);
-	if (!growth || (visit->side == SIDE_B && !tally__add(&growth->stacks, stack->shown, ns, NULL)))
+	if (!growth ||
+	    (visit->side == SIDE_B && !tally__add(&growth->stacks, stack->shown, ns, NULL)))
 		return -ENOMEM;
 	growth->weight[visit->side][visit->span->batch] += ns;
 	growth->nr[visit->side]++;
@@ -95,8 +97,8 @@ static int visit_thread(const struct run *run, void *context)
 {
 	struct visit *visit = context;
 
-	return model__for_each_stack(visit->model, run->thread, visit->span->start, visit->span->end,
-				     visit->take, visit);
+	return model__for_each_stack(visit->model, run->thread, visit->span->start,
+				     visit->span->end, visit->take, visit);
 }
 
 static bool has_functions(const struct change *change)
@@ -192,7 +194,8 @@ static bool lacks_symbols(const struct change *change)
 			const struct growth *growth = &change->growths[i];
 
 			all[side] += growth->ns[side];
-			if (*growth->function == '[' && strcmp(growth->function, function_in_kernel))
+			if (*growth->function == '[' &&
+			    strcmp(growth->function, function_in_kernel))
 				nameless[side] += growth->ns[side];
 		}
 	}
@@ -219,7 +222,8 @@ static void weigh_growths(struct change *change)
 		struct growth *growth = &change->growths[i];
 
 		for (enum diff_side side = 0; side < SIDE_NR; side++)
-			growth->variance += estimate(change, growth, side, all[side][growth->state]);
+			growth->variance +=
+				estimate(change, growth, side, all[side][growth->state]);
 		nr_large += growth->ns[SIDE_B] >= least_ns;
 		tally__sort(&growth->stacks);
 	}

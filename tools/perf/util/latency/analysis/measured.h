@@ -37,7 +37,8 @@ struct measured {
 };
 
 /* Without @model, it gets no thread. Returns 0 or -ENOMEM. */
-int measured__add(struct measured *measured, struct model *model, const struct span *span, u32 name);
+int measured__add(struct measured *measured, struct model *model, const struct span *span,
+		  u32 name);
 /* Both then go by time; of two that start together, the outer one comes first. */
 void measured__sort_by_name(struct measured *measured);
 void measured__sort_by_thread(struct measured *measured);
@@ -59,6 +60,7 @@ struct span_summary {
 /* Of the spans of @nr_groups groups together. Returns 0 or -ENOMEM. */
 int span_summary__of(struct span_summary *summary, const struct measured *groups, int nr_groups);
 /* One for each of @names, the most time first. Free the result. NULL: out of memory. */
-struct span_summary *measured__summarise(const struct measured *measured, const struct names *names);
+struct span_summary *measured__summarise(const struct measured *measured,
+					 const struct names *names);
 
 #endif /* __PERF_LATENCY_ANALYSIS_MEASURED_H */

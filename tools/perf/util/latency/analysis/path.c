@@ -51,8 +51,9 @@ static s64 start_of_retries(const struct slice *wait, s64 start)
 {
 	const struct slice *earlier;
 
-	while (wait->wait == WAIT_FUTEX && (earlier = wait_just_before(wait, start, SHORT_RUN_NS)) &&
-	       is_timed_futex(earlier) && earlier->site == wait->site)
+	while (wait->wait == WAIT_FUTEX &&
+	       (earlier = wait_just_before(wait, start, SHORT_RUN_NS)) && is_timed_futex(earlier) &&
+	       earlier->site == wait->site)
 		wait = earlier;
 	return wait->start;
 }

@@ -123,7 +123,8 @@ int timeline__cut_pieces(void *data)
 {
 	struct timeline *timeline = data;
 
-	for (struct lane *lane = timeline->lanes; lane < timeline->lanes + timeline->nr_lanes; lane++) {
+	for (struct lane *lane = timeline->lanes; lane < timeline->lanes + timeline->nr_lanes;
+	     lane++) {
 		struct cutter cutter = { .timeline = timeline, .lane = lane };
 		const struct model_thread *thread = lane->thread;
 
@@ -137,7 +138,8 @@ int timeline__cut_pieces(void *data)
 		}
 
 		lane->events.at = (struct sample *)samples__from(&thread->events, timeline->first);
-		lane->events.nr = samples__from(&thread->events, timeline->last + 1) - lane->events.at;
+		lane->events.nr =
+			samples__from(&thread->events, timeline->last + 1) - lane->events.at;
 		for (size_t i = 0; i < lane->events.nr; i++)
 			shown(&cutter, lane->events.at[i].stack_ref);
 	}

@@ -245,7 +245,8 @@ static struct foreign_work earlier_wait(const struct owner *owner)
 	u64 length_ns = clock_bound__add(owner->end - owner->start, owner->bound);
 
 	if (slice->state == STATE_BLOCKED && slice->stack_ref && slice->wait != WAIT_EVENTS &&
-	    slice__end(slice) <= owner->end && (u64)(slice__end(slice) - owner->start) > length_ns / 10 &&
+	    slice__end(slice) <= owner->end &&
+	    (u64)(slice__end(slice) - owner->start) > length_ns / 10 &&
 	    (u64)(slice__end(slice) - slice->start) > length_ns) {
 		work.end = slice__end(slice);
 		work.is_queue = true;
@@ -284,8 +285,9 @@ struct foreign_work requests__foreign_work(const struct requests *requests,
 			queue_end = theirs->end;
 			work.end = max(work.end, queue_end);
 			work.is_queue = true;
-		} else if (is_loop && may_have_polled(ours->thread, time_after(theirs->start, bound),
-						       time_before(theirs->end, bound))) {
+		} else if (is_loop &&
+			   may_have_polled(ours->thread, time_after(theirs->start, bound),
+					   time_before(theirs->end, bound))) {
 			work.may_be_shared |= began_earlier;
 		} else if (is_loop && theirs->end - max(theirs->start, ours->start) > longest_ns &&
 			   (began_earlier || theirs->start > time_after(ours->start, bound))) {

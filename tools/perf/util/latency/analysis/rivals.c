@@ -95,7 +95,8 @@ static int find_cpu_rivals(struct cause *cause, struct contest *contest, const s
 		const struct slice *slice = steps[i]->slice;
 
 		if (cause->quota) {
-			err = is_throttled(steps[i]) ? add_spenders(contest, cause->quota, steps[i]) : 0;
+			if (is_throttled(steps[i]))
+				err = add_spenders(contest, cause->quota, steps[i]);
 			continue;
 		}
 		contest->start = steps[i]->start;

@@ -16,7 +16,7 @@ static const struct rule rules[] = {
 	},
 	{
 		"safepoint", "a safepoint of the JVM",
-		{ "SafepointSynchronize::", "SafepointMechanism::process", "VM_Operation::evaluate" },
+		{ "SafepointSynchronize::", "SafepointMechanism::", "VM_Operation::evaluate" },
 		.is_lock = true,
 	},
 	{

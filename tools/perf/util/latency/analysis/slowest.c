@@ -243,7 +243,8 @@ static int add_ordinary(struct slowest *slowest, const struct span *span, size_t
 
 	slowest->nr_ordinary++;
 	*nr_coarse += span__is_coarse(span);
-	return profile__add(&slowest->ordinary, slowest->model, owner.thread, owner.start, owner.end);
+	return profile__add(&slowest->ordinary, slowest->model, owner.thread, owner.start,
+			    owner.end);
 }
 
 static int profile_ordinary(struct slowest *slowest, const struct pool *pool)

@@ -50,7 +50,8 @@ static inline u64 tally__ns_at(const struct tally *tally, size_t index)
 	return tally && index < tally->nr ? tally->shares[index].ns : 0;
 }
 
-#define for_each_share(one, tally) \
-	for (const struct share *one = (tally)->shares; (one) < (tally)->shares + (tally)->nr; (one)++)
+#define for_each_share(one, tally)				\
+	for (const struct share *one = (tally)->shares;		\
+	     (one) < (tally)->shares + (tally)->nr; (one)++)
 
 #endif /* __PERF_LATENCY_ANALYSIS_TALLY_H */

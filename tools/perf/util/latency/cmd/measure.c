@@ -40,8 +40,10 @@ int latency_input__measure(struct latency_input *input, const char *pattern, str
 	      event_logs__read(&input->logs, input->session, input->model, take_span, &reader);
 	if (pattern)
 		regfree(&regex);
-	if (err || !measured->nr)
-		return err ?: event_logs__refuse_empty(&input->logs, input->session, "--name", pattern);
+	if (err)
+		return err;
+	if (!measured->nr)
+		return event_logs__refuse_empty(&input->logs, input->session, "--name", pattern);
 
 	measured__sort_by_name(measured);
 	return 0;

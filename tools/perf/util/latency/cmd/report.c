@@ -28,7 +28,7 @@ struct chooser {
 	struct report_during *during;
 	struct model *model;
 	regex_t regex;
-	/* A marker's name is in one place for many spans, and a regex takes longer than a marker. */
+	/* A marker's name is in one place for many spans, and matching it is slow. */
 	struct { const char *text; bool matches; } cache[1 << CACHE_BITS];
 
 	u64 nr_matches, nr_spans, nr_unowned, total_ns, worst_bound;

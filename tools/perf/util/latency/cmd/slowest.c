@@ -143,7 +143,8 @@ int clocks__slowest(int argc, const char **argv)
 		pr_err("--max-stack %d: it must be at least 1.\n", command.stack_depth);
 		return -1;
 	}
-	if (command.pattern && option__compile(&command.regex, "--during", command.pattern, REG_NOSUB))
+	if (command.pattern &&
+	    option__compile(&command.regex, "--during", command.pattern, REG_NOSUB))
 		return -1;
 
 	command.options.nr_wanted = nr_wanted;

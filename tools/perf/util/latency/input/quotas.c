@@ -56,7 +56,8 @@ static int add_throttle(struct reader *reader, const struct quota_record *record
 	struct quota *quota = findnew_quota(model, names__add(model->names,
 							      tids + nr_tids * sizeof(tid),
 							      le32toh(record->path_len)));
-	struct throttle *throttle = quota ? array__push(quota->throttles, quota->nr_throttles) : NULL;
+	struct throttle *throttle = quota ? array__push(quota->throttles, quota->nr_throttles) :
+					    NULL;
 
 	if (!throttle)
 		return -ENOMEM;

@@ -396,7 +396,8 @@ static bool add_run_after_gap(struct schedule *schedule, struct model_thread *th
 	if (out->state == STATE_RUNNING ||
 	    !rings__hide(schedule->rings, schedule->model, out->cpu, &start, &end))
 		return false;
-	add_seen_part(schedule, thread, plain_slice(end, STATE_RUNNING, out->cpu), out->start, true);
+	add_seen_part(schedule, thread, plain_slice(end, STATE_RUNNING, out->cpu), out->start,
+		      true);
 	return true;
 }
 

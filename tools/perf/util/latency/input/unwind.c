@@ -50,8 +50,8 @@ struct unwinder {
 static enum frame_kind kind_of(const char *name, const char *file, bool in_kernel)
 {
 	static const char * const scheduler[] = {
-		"__sched", "schedule", "perf_trace_", "do_perf_trace_", "__traceiter_", "trace_sched_",
-		"try_to_wake_up", "wake_up_", "__wake_up", "default_wake_function",
+		"__sched", "schedule", "perf_trace_", "do_perf_trace_", "__traceiter_",
+		"trace_sched_", "try_to_wake_up", "wake_up_", "__wake_up", "default_wake_function",
 		"autoremove_wake_function", "ep_autoremove_wake_function", NULL,
 	};
 	static const char * const libc[] = {
@@ -60,7 +60,9 @@ static enum frame_kind kind_of(const char *name, const char *file, bool in_kerne
 	static const char * const runtime_files[] = {
 		"libm.so", "libm-2", "[vdso]", "libstdc++", "libc++", "libgcc_s", NULL,
 	};
-	static const char * const runtime[] = { "__", "std::", "core::", "runtime.", "_start", NULL };
+	static const char * const runtime[] = {
+		"__", "std::", "core::", "runtime.", "_start", NULL,
+	};
 
 	if (in_kernel)
 		return !name || starts_with_any(name, scheduler) ? FRAME_SCHEDULER : FRAME_KERNEL;

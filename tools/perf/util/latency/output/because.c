@@ -124,8 +124,7 @@ static void put_activity(FILE *out, const struct cause *cause)
 		[STEP_NETWORK] = { "was waiting for the network", "" },
 		[STEP_INTERRUPT] = { "was waiting for an interrupt", "" },
 		[STEP_BLOCKED] = { "was blocked", ", and what woke it was not recorded" },
-		[STEP_OUTSIDE] = { "had yet to wake it", "" },
-		[STEP_EVENTS] = { "was waiting for events", ", which may be those of other requests" },
+		[STEP_EVENTS] = { "was waiting for events", ", perhaps those of other requests" },
 	};
 
 	if (cause->is_own)
@@ -136,7 +135,9 @@ static void put_activity(FILE *out, const struct cause *cause)
 		fprintf(out, ", like %zu more of its process,", cause->nr_threads - 1);
 
 	if (cause->quota)
-		fprintf(out, " was throttled by the quota of cgroup %s, %" PRIu64 " us in every %" PRIu64,
+		fprintf(out,
+			" was throttled by the quota of cgroup %s, %" PRIu64
+			" us in every %" PRIu64,
 			cause->quota->path, cause->quota->quota_ns / 1000,
 			cause->quota->period_ns / 1000);
 	else
@@ -227,14 +228,16 @@ static void put_because(FILE *out, const struct verdict *verdict)
 		put_rule(out, cause);
 
 	if (cause->kind == STEP_OUTSIDE) {
-		fputs(verdict->is_foreign || verdict->may_be_others ? "its thread waited for " : "of ",
+		fputs(verdict->is_foreign || verdict->may_be_others ? "its thread waited for " :
+								      "of ",
 		      out);
 		put_thread(out, cause->thread, cause->end);
 		fprintf(out, ", which is not in the recording (%s; add -p %d, or record with -a)",
 			text__ms(text, cause->ns), cause->thread->pid);
 	} else {
 		put_activity(out, cause);
-		fprintf(out, " (%s%s)", cause->kind == STEP_RUNNING && cause->function ? "about " : "",
+		fprintf(out, " (%s%s)",
+			cause->kind == STEP_RUNNING && cause->function ? "about " : "",
 			text__ms(text, cause->ns));
 		put_rivals(out, cause);
 	}

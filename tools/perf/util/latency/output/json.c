@@ -83,7 +83,9 @@ void json__text(struct json_object *parent, const char *key, const char *text)
 
 void json__split(struct json_object *parent, const u64 *ns, int nr)
 {
-	static const char * const keys[] = { "running_ns", "blocked_ns", "runnable_ns", "unknown_ns" };
+	static const char * const keys[] = {
+		"running_ns", "blocked_ns", "runnable_ns", "unknown_ns",
+	};
 
 	for (int state = 0; state < nr; state++)
 		json__bound(parent, keys[state], ns[state]);

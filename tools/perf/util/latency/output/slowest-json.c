@@ -36,8 +36,9 @@ static void add_waker(struct json_object *json, struct model *model, const struc
 	const struct wake *wake = share->example;
 	struct stack room;
 
-	json__text(json, "kind", wake->kind <= WAKE_LOOPBACK && !wake->waker ? "interrupt" :
-									       kinds[wake->kind][0]);
+	json__text(json, "kind",
+		   wake->kind <= WAKE_LOOPBACK && !wake->waker ? "interrupt" :
+								 kinds[wake->kind][0]);
 	json__text(json, "source", kinds[wake->kind][1]);
 	json__int(json, "ns", share->ns);
 	if (wake->waker)
@@ -70,8 +71,10 @@ static void add_stacks(struct json_object *json, struct model *model, const stru
 		else
 			json__null(item, "waker");
 		wakers = json__array(item, "wakers");
-		for (size_t j = 0; share->parts && j < min_t(size_t, share->parts->nr, TOP_WAKERS); j++)
-			add_waker(json__object(wakers, NULL), model, &share->parts->shares[j], time);
+		for (size_t j = 0; share->parts && j < min_t(size_t, share->parts->nr, TOP_WAKERS);
+		     j++)
+			add_waker(json__object(wakers, NULL), model, &share->parts->shares[j],
+				  time);
 	}
 }
 
@@ -102,7 +105,8 @@ static void add_root(struct json_object *parent, const struct cause *cause, bool
 	static const char * const kinds[STEP_NR] = {
 		[STEP_RUNNING] = "running", [STEP_RUNNABLE] = "runnable", [STEP_TIMER] = "timer",
 		[STEP_DISK] = "disk", [STEP_NETWORK] = "network", [STEP_INTERRUPT] = "interrupt",
-		[STEP_BLOCKED] = "blocked", [STEP_OUTSIDE] = "not_recorded", [STEP_EVENTS] = "events",
+		[STEP_BLOCKED] = "blocked", [STEP_OUTSIDE] = "not_recorded",
+		[STEP_EVENTS] = "events",
 	};
 	struct json_object *json, *list;
 

@@ -94,7 +94,8 @@ static void print_split(const struct slowest *slowest, const struct finding *fin
 		printf("   %-8s %12s", text__state(state),
 		       has_switches || ns ? text__ms(text, ns) : "?");
 		if (finding->has_ordinary && state != STATE_UNKNOWN)
-			printf(", ordinarily %s", text__ms(text, slowest__ordinary_ns(slowest, state)));
+			printf(", ordinarily %s",
+			       text__ms(text, slowest__ordinary_ns(slowest, state)));
 		if (state == STATE_RUNNING || nr)
 			printf("; %" PRIu64 " %s%s", nr, state == STATE_RUNNING ? "sample" : "wait",
 			       text__plural(nr));
@@ -137,7 +138,8 @@ static void print_verdict(const struct finding *finding)
 		printf(" (");
 		if (verdict->nr_samples)
 			printf("%" PRIu64 " of %" PRIu64 " samples, about ", verdict->nr_samples,
-			       max(verdict->nr_samples, verdict->profile.stacks[STATE_RUNNING].count));
+			       max(verdict->nr_samples,
+				   verdict->profile.stacks[STATE_RUNNING].count));
 		printf("%s", text__ms(text, verdict->function_ns));
 		if (finding->has_ordinary)
 			printf("; ordinarily %s", text__ms(text, finding->ordinary_ns));
@@ -151,23 +153,25 @@ static void print_chain(const struct cause *cause)
 	char text[TEXT_MAX];
 
 	for (size_t i = 0; i < cause->nr_links; i++) {
+		const struct model_thread *next = i + 1 < cause->nr_links ?
+						  cause->links[i + 1].thread : cause->thread;
+
 		printf("     ");
 		text__print(text__thread(text, cause->links[i].thread, cause->end));
 		printf(" waited%s", cause->links[i].function ? " in " : "");
 		text__print(cause->links[i].function ?: "");
 		printf(" for ");
-		text__print(text__thread(text, i + 1 < cause->nr_links ? cause->links[i + 1].thread :
-									 cause->thread, cause->end));
+		text__print(text__thread(text, next, cause->end));
 		putchar('\n');
 	}
 	if (cause->nr_passed)
 		printf("     (%zu more thread%s waited in between)\n", cause->nr_passed,
 		       text__plural(cause->nr_passed));
 	if (cause->nr_links && cause->stack) {
-		printf("     ");
-		print_frames(cause->stack->shown,
-			     5 + text__print(text__thread(text, cause->thread, cause->end)) +
-			     2 * !!printf(": "));
+		int column = printf("     ");
+
+		column += text__print(text__thread(text, cause->thread, cause->end));
+		print_frames(cause->stack->shown, column + printf(": "));
 		putchar('\n');
 	}
 }
@@ -264,8 +268,9 @@ static int print_tail(const struct tail *tail)
 
 		if (!words)
 			return -ENOMEM;
-		printf("   %3.0f%% %14s %6" PRIu64 " request%-1s  ", 100.0 * sum->ns / tail->excess_ns,
-		       text__ms(text[0], sum->ns), sum->nr_requests, text__plural(sum->nr_requests));
+		printf("   %3.0f%% %14s %6" PRIu64 " request%-1s  ",
+		       100.0 * sum->ns / tail->excess_ns, text__ms(text[0], sum->ns),
+		       sum->nr_requests, text__plural(sum->nr_requests));
 		text__print(words);
 		putchar('\n');
 		free(words);
@@ -279,8 +284,9 @@ static void print_heading(const struct slowest *slowest)
 	char text[TEXT_MAX];
 
 	if (!slowest->requests) {
-		puts(slowest->nr_findings ? "The longest stalls in that time, without idle threads." :
-					    "No thread was held up for a millisecond in that time.");
+		puts(slowest->nr_findings ?
+			     "The longest stalls in that time, without idle threads." :
+			     "No thread was held up for a millisecond in that time.");
 		return;
 	}
 

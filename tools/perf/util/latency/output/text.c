@@ -58,7 +58,8 @@ const char *text__wall_clock(char *buf, const struct wall *wall, s64 time, u64 *
 
 const char *text__thread(char *buf, const struct model_thread *thread, s64 time)
 {
-	scnprintf(buf, TEXT_MAX, "%s %d", model_thread__name(thread, time) ?: "thread", thread->tid);
+	scnprintf(buf, TEXT_MAX, "%s %d", model_thread__name(thread, time) ?: "thread",
+		  thread->tid);
 	return buf;
 }
 

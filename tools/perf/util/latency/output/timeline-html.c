@@ -71,7 +71,8 @@ static struct json_object *add_range(const struct page *page, struct json_object
 				     s64 last)
 {
 	const s64 numbers[] = {
-		timeline__offset_ns(page->timeline, first), timeline__offset_ns(page->timeline, last),
+		timeline__offset_ns(page->timeline, first),
+		timeline__offset_ns(page->timeline, last),
 	};
 
 	return add_row(list, numbers, ARRAY_SIZE(numbers));
@@ -117,6 +118,7 @@ static void add_clocks(struct page *page, struct json_object *root)
 
 static void add_pieces(struct page *page, const struct lane *lane, struct json_object *list)
 {
+	struct model *model = page->timeline->model;
 	s64 end = page->timeline->first;
 
 	for (size_t i = 0; i < lane->nr_pieces; i++) {
@@ -132,8 +134,7 @@ static void add_pieces(struct page *page, const struct lane *lane, struct json_o
 		if (wake) {
 			numbers[5] = text_number(page, text__waker(text, wake, piece->end));
 			numbers[6] = wake->waker ? wake->waker->tid : 0;
-			numbers[7] = stack_number(page, wake__shown_stack(wake, page->timeline->model,
-									  &room));
+			numbers[7] = stack_number(page, wake__shown_stack(wake, model, &room));
 		}
 		add_row(list, numbers, wake ? 8 : 5);
 		end = piece->end;
@@ -152,10 +153,11 @@ static struct json_object *lane_json(struct page *page, const struct lane *lane)
 
 	list = json__array(json, "events");
 	for_each_sample(sample, &lane->events, 0, INT64_MAX) {
+		const struct stack *stack = stacks__get(timeline->model->stacks, sample->stack_ref);
 		const s64 numbers[] = {
 			sample->time - timeline->first,
 			text_number(page, names__at(timeline->model->names, sample->value)),
-			stack_number(page, stacks__get(timeline->model->stacks, sample->stack_ref)->shown),
+			stack_number(page, stack->shown),
 		};
 
 		add_row(list, numbers, ARRAY_SIZE(numbers));
@@ -165,9 +167,12 @@ static struct json_object *lane_json(struct page *page, const struct lane *lane)
 	for (size_t i = 0; i < lane->nr_entries; i++) {
 		const struct lane_entry *entry = &lane->entries[i];
 		const s64 numbers[] = {
-			entry->start - timeline->first, entry->is_span ? entry->end - entry->start : -1,
-			text_number(page, entry->label), text_number(page, entry->text),
-			text_number(page, entry->source), entry->line,
+			entry->start - timeline->first,
+			entry->is_span ? entry->end - entry->start : -1,
+			text_number(page, entry->label),
+			text_number(page, entry->text),
+			text_number(page, entry->source),
+			entry->line,
 		};
 
 		json__bound(add_row(list, numbers, ARRAY_SIZE(numbers)), NULL, entry->bound);

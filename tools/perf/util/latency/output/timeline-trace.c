@@ -272,7 +272,8 @@ static void print_lane(struct writer *writer, const struct lane *lane)
 		writer->tid = writer->next_own_id++;
 	if (thread)
 		name_track(writer, "thread_name",
-			   thread->earlier ? text__thread(text, thread, CLOCK_TIME_MAX) : lane->name);
+			   thread->earlier ? text__thread(text, thread, CLOCK_TIME_MAX) :
+					     lane->name);
 	print_thread(writer, lane);
 	print_entries(writer, lane);
 }

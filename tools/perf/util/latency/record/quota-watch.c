@@ -169,7 +169,8 @@ static void store(const struct quota_watch *watch, struct spool *spool, const st
 		htole64(watch->read_ns), htole64(now_ns), htole64(throttled_ns),
 		htole64(group->quota_ns), htole64(group->period_ns), htole32(list.nr), htole32(len),
 	};
-	spool__finish(spool, PERF_EVENT_UPDATE__QUOTA, sizeof(*record) + list.nr * sizeof(u32) + len);
+	spool__finish(spool, PERF_EVENT_UPDATE__QUOTA,
+		      sizeof(*record) + list.nr * sizeof(u32) + len);
 }
 
 void quota_watch__store(struct quota_watch *watch, struct spool *spool, bool ends_file)
@@ -179,7 +180,8 @@ void quota_watch__store(struct quota_watch *watch, struct spool *spool, bool end
 	if (!watch || (!ends_file && now_ns - watch->read_ns < READ_EVERY_NS))
 		return;
 
-	for (struct group *group = watch->groups; group < watch->groups + watch->nr_groups; group++) {
+	for (struct group *group = watch->groups; group < watch->groups + watch->nr_groups;
+	     group++) {
 		u64 throttled_ns = read_throttled_ns(group->path);
 
 		if (throttled_ns > group->throttled_ns)
