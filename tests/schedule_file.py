@@ -140,8 +140,8 @@ class Schedule:
         def mapping(pid, base, offset, path, misc):
             body = struct.pack("<iiQQQ", pid, pid, base, 0x10000, offset) + f"{path}\0".encode()
             return record(MMAP, padded(body) + struct.pack("<24xQ", 1), misc=misc)
-        return mapping(-1, KERNEL_BASE, KERNEL_BASE, "[kernel.kallsyms]_text", IN_KERNEL) + b"".join(
-            mapping(pid, USER_BASE, 0, binary, IN_USER) for pid in range(100, 500, 100))
+        return b"".join([mapping(-1, KERNEL_BASE, KERNEL_BASE, "[kernel.kallsyms]_text", IN_KERNEL),
+                         *(mapping(pid, USER_BASE, 0, binary, IN_USER) for pid in (100, 200))])
 
     def attr(self, event):
         attr = bytearray(136)
@@ -158,8 +158,8 @@ class Schedule:
         clocks = meta_record("source=kernel\n") + track_record("perf", "realtime", [
             (time, time - ORIGIN + WALL, 0, 0, 0, link, 0)
             for time, link in ((ORIGIN - SECOND, GAP), (last, LINE))])
-        data = (index + clocks + self.write_symbols() +
-                b"".join(one[2] for one in sorted(self.records, key=lambda one: one[0])) + self.tail)
+        records = b"".join(one[2] for one in sorted(self.records, key=lambda one: one[0]))
+        data = index + clocks + self.write_symbols() + records + self.tail
 
         attrs = b"".join(self.attr(event) for event in range(1 + len(FORMATS)))
         start = 104 + 8 * nr_ids + len(attrs)

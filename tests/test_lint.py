@@ -35,6 +35,8 @@ ACCEPTED = {
     *((name, kind) for name in ("logs.h", "report.h", "script.h")
       for kind in ("COMPLEX_MACRO", "MACRO_ARG_REUSE", "MACRO_ARG_UNUSED")),
     ("schedule.c", "MACRO_ARG_REUSE"),
+    # Other files compare its address.
+    ("profile.c", "STATIC_CONST_CHAR_ARRAY"),
     # It assigns to its arguments.
     ("array.h", "MACRO_ARG_REUSE"),
     # Assertions leave the test, and one list of tests serves two runners.

@@ -122,7 +122,8 @@ def test_the_text_names_the_same_causes(here):
     assert re.search(r"ms: blocked in wait_for_table .*\n +because maintainer \d+ was waiting in "
                      r"rebuild_table until a timer expired", text)
     assert re.search(r"ms: (running|waiting for a CPU) in compute_report", text)
-    assert re.search(r"woken by +maintainer \d+", text) and not re.search("ms: .* background_noise", text)
+    assert re.search(r"woken by +maintainer \d+", text)
+    assert not re.search("ms: .* background_noise", text)
 
 
 def test_only_the_slowest_are_listed(here):

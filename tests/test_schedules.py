@@ -83,7 +83,7 @@ def test_all_commands_agree_on_a_span(tmp_path, tid, writes, offset, owner):
 
     assert [(one["owner"], split(one)) for one in requests(recorded)] == [(owner, expected)] * 12
     if not known:
-        assert {one["comm"] for one in requests(recorded)[0]["candidates"]} == {"worker", "reloader"}
+        assert {one["tid"] for one in requests(recorded)[0]["candidates"]} == {101, 102}
 
     perf("clocks", "timeline", "-i", recorded.data, "-o", tmp_path / "out.json", *source)
     events = json.loads((tmp_path / "out.json").read_text())["traceEvents"]
@@ -258,6 +258,7 @@ def test_one_stall_is_one_entry(tmp_path):
     assert (first["root"]["function"], first["held_up"], first["line"]) == ("rebuild", 3, 17)
     assert (second["root"]["function"], second["held_up"]) == ("serve", 0)
     assert [one["line"] for one in requests(recorded, "-n", 4, "--each")] == [17, 18, 19, 20]
+    assert [one["root"] for one in requests(recorded, "-n", 4, "--no-chain")] == [None] * 4
     assert "The same stall held up 3 more requests." in slowest(recorded)
 
 

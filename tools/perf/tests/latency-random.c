@@ -215,8 +215,9 @@ static struct planted plant_chain(double from, double *to)
 
 		add((struct act) { tid, time - 1, time, "serve", lock, WAIT_FUTEX });
 		while (!one_of(3) && (time += between(5, 60)) < *to - 1)
-			add((struct act) { tid, time, time + 0.25, NULL, lock, WAIT_FUTEX,
-					   .wake = WAKE_TIMER });
+			add((struct act) {
+				tid, time, time + 0.25, NULL, lock, WAIT_FUTEX, .wake = WAKE_TIMER,
+			});
 		*to += 0.75;
 		add((struct act) { tid, *to, *to + 1, "serve", "idle", .by = tid + 1 });
 	}

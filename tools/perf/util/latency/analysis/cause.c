@@ -97,8 +97,8 @@ static int weigh(struct group *group, struct model *model)
 
 		profile.ns += step->end - step->start;
 		if (model && (kind == STEP_RUNNING || is_wait(kind)))
-			err = model__for_each_stack(model, step->thread, step->start, step->end,
-						    add_stack, &profile);
+			err = model__visit_stacks(model, step->thread, step->start, step->end,
+						  add_stack, &profile);
 	}
 	tally__sort(&profile.functions);
 
@@ -157,8 +157,8 @@ static const struct step *choose_thread(struct cause *cause, struct model *model
 				       group->stack ? 0 : step->end - step->start };
 
 		if (group->stack)
-			model__for_each_stack(model, step->thread, step->start, step->end,
-					      add_if_in_function, &match);
+			model__visit_stacks(model, step->thread, step->start, step->end,
+					    add_if_in_function, &match);
 		if (!match.ns)
 			continue;
 		if (!tally__add(&threads, step->thread, match.ns, step))

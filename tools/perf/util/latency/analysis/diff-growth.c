@@ -97,8 +97,8 @@ static int visit_thread(const struct run *run, void *context)
 {
 	struct visit *visit = context;
 
-	return model__for_each_stack(visit->model, run->thread, visit->span->start,
-				     visit->span->end, visit->take, visit);
+	return model__visit_stacks(visit->model, run->thread, visit->span->start,
+				   visit->span->end, visit->take, visit);
 }
 
 static bool has_functions(const struct change *change)
@@ -116,8 +116,8 @@ static int visit_span(struct visit *visit)
 	if (span->batch < 0 || !has_functions(change))
 		return 0;
 	if (span->is_global)
-		return model__for_each_running_thread(visit->model, span->start, span->end,
-						      visit_thread, visit);
+		return model__visit_running_threads(visit->model, span->start, span->end,
+						    visit_thread, visit);
 	if (!span->thread)
 		return 0;
 

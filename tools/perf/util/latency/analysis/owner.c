@@ -206,9 +206,9 @@ static int infer(struct owner *owner, struct model *model, const struct span *sp
 
 	candidates.span = span;
 	candidates.nr = 0;
-	ret = model__for_each_running_thread(model, time_before(span->end, reach_ns(span)),
-					     time_after(span->end, reach_ns(span)), add_candidate,
-					     &candidates);
+	ret = model__visit_running_threads(model, time_before(span->end, reach_ns(span)),
+					   time_after(span->end, reach_ns(span)), add_candidate,
+					   &candidates);
 	if (ret < 0)
 		return ret;
 
@@ -316,8 +316,8 @@ int owner__find(struct owner *owner, struct model *model, const struct span *spa
 	};
 	if (span->is_global) {
 		owner->basis = OWNER_COMMAND;
-		return model__for_each_running_thread(model, span->start, span->end,
-						      consider_command, &search);
+		return model__visit_running_threads(model, span->start, span->end,
+						    consider_command, &search);
 	}
 
 	if (id > 0 && !named) {

@@ -7,8 +7,8 @@
 const char function_in_kernel[] = "[kernel, not sampled]";
 
 /* A sample in a gap is left out, like the rest of that time. */
-int model__for_each_stack(struct model *model, const struct model_thread *thread, s64 start,
-			  s64 end, stack_visitor visit, void *context)
+int model__visit_stacks(struct model *model, const struct model_thread *thread, s64 start,
+			s64 end, stack_visitor visit, void *context)
 {
 	int ret = 0;
 
@@ -65,7 +65,7 @@ int profile__add(struct profile *profile, struct model *model, const struct mode
 		 s64 start, s64 end)
 {
 	model_thread__split(thread, start, end, profile->ns);
-	return model__for_each_stack(model, thread, start, end, add_stack, profile);
+	return model__visit_stacks(model, thread, start, end, add_stack, profile);
 }
 
 int profile__finish(struct profile *profile, const struct model *model)

@@ -46,7 +46,7 @@ const struct share *profile__top(const struct profile *profile, enum thread_stat
 typedef int (*stack_visitor)(void *context, enum thread_state state, const struct stack *stack,
 			     u64 ns, const struct wake *wake);
 
-int model__for_each_stack(struct model *model, const struct model_thread *thread, s64 start,
-			  s64 end, stack_visitor visit, void *context);
+int model__visit_stacks(struct model *model, const struct model_thread *thread, s64 start,
+			s64 end, stack_visitor visit, void *context);
 
 #endif /* __PERF_LATENCY_ANALYSIS_PROFILE_H */

@@ -39,7 +39,7 @@ static int add_running(struct contest *contest, const struct model_thread *threa
 	contest->share = tally__add(&contest->threads, thread, ns[STATE_RUNNING], NULL);
 	if (!contest->share)
 		return -ENOMEM;
-	return model__for_each_stack(contest->model, thread, start, end, add_function, contest);
+	return model__visit_stacks(contest->model, thread, start, end, add_function, contest);
 }
 
 static int add_neighbour(const struct run *run, void *context)
@@ -106,8 +106,8 @@ static int find_cpu_rivals(struct cause *cause, struct contest *contest, const s
 		contest->cpus[0] = slice[-1].state == STATE_RUNNING ? slice[-1].cpu : slice[1].cpu;
 		if (contest->cpus[0] != contest->cpus[1])
 			contest->cpus[1] = NO_CPU;
-		err = model__for_each_run(contest->model, contest->start, contest->end,
-					  add_neighbour, contest);
+		err = model__visit_runs(contest->model, contest->start, contest->end,
+					add_neighbour, contest);
 	}
 	return err;
 }
@@ -138,8 +138,8 @@ int cause__find_rivals(struct cause *cause, struct model *model, const struct st
 	} else if (cause->kind == STEP_DISK) {
 		contest.start = cause->start;
 		contest.end = cause->end;
-		err = model__for_each_running_thread(model, cause->start, cause->end, add_disk_user,
-						     &contest);
+		err = model__visit_running_threads(model, cause->start, cause->end, add_disk_user,
+						   &contest);
 	}
 
 	tally__sort(&contest.threads);

@@ -7,10 +7,10 @@ static const struct rule rules[] = {
 	{
 		"gc", "a garbage collection",
 		{
-			"G1Full", "G1CollectedHeap::", "G1ParScan", "G1Evacuate", "G1YoungCollector",
-			"VM_G1", "VM_ParallelGC", "VM_GenCollect", "v8::internal::Heap::CollectGarbage",
-			"runtime.gcBgMarkWorker", "runtime.gcAssistAlloc", "PSParallelCompact::",
-			"PSScavenge::", "gc_collect_main",
+			"G1Full", "G1CollectedHeap::", "G1ParScan", "G1Evacuate",
+			"G1YoungCollector", "VM_G1", "VM_ParallelGC", "VM_GenCollect",
+			"PSParallelCompact::", "PSScavenge::", "v8::internal::Heap::CollectGarbage",
+			"runtime.gcBgMarkWorker", "runtime.gcAssistAlloc", "gc_collect_main",
 		},
 		.is_lock = true,
 	},
@@ -85,8 +85,9 @@ enum runtime stack__hidden_by(const struct stack *stack)
 bool stack__is_go(const struct stack *stack)
 {
 	static const char * const go[] = {
-		"runtime.goexit", "runtime.mcall", "runtime.futex", "runtime.mstart", "runtime.main",
-		"runtime.systemstack", "runtime.netpoll", "main.", "net/http.", NULL,
+		"runtime.goexit", "runtime.mcall", "runtime.futex", "runtime.mstart",
+		"runtime.main", "runtime.systemstack", "runtime.netpoll", "main.", "net/http.",
+		NULL,
 	};
 
 	return stack__find(stack, go);

@@ -94,7 +94,8 @@ static int add_finding(struct slowest *slowest, const struct kept_span *request)
 	if (!finding)
 		return -ENOMEM;
 
-	err = verdict__make(&finding->verdict, slowest->model, slowest->requests, request);
+	err = verdict__make(&finding->verdict, slowest->model, slowest->requests, request,
+			    !slowest->options.has_no_chain);
 	if (!slowest->requests && is_idle(&finding->verdict)) {
 		verdict__exit(&finding->verdict);
 		slowest->nr_findings--;

@@ -35,6 +35,8 @@ struct slowest_options {
 	size_t nr_wanted;
 	/* List every request, also if the same stall has been listed. */
 	bool lists_each;
+	/* Follow no wait to its cause. Every request is then listed. */
+	bool has_no_chain;
 	/* Add up the slow tail instead. */
 	bool sums_up;
 	/* Without requests, explain the longest waits of this time. */

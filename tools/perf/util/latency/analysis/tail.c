@@ -81,7 +81,7 @@ static int add_request(struct slowest *slowest, struct tail *tail, const struct 
 	u64 excess_ns = span__ns(request->span) - tail->ordinary_ns;
 	struct tail_cause rest = { .cause.kind = STEP_UNKNOWN }, root;
 	struct verdict verdict;
-	int err = verdict__make(&verdict, slowest->model, slowest->requests, request);
+	int err = verdict__make(&verdict, slowest->model, slowest->requests, request, true);
 
 	root = (struct tail_cause) {
 		.cause = verdict.cause, .is_foreign = verdict.is_foreign,

@@ -113,9 +113,9 @@ static int follow_goroutine(struct verdict *verdict, struct model *model)
 			owner->end)
 		search.goroutine = sample->goroutine ?: search.goroutine;
 	if (search.goroutine)
-		err = model__for_each_running_thread(model, owner->start - search.margin_ns,
-						     owner->end + search.margin_ns,
-						     add_goroutine_samples, &search);
+		err = model__visit_running_threads(model, owner->start - search.margin_ns,
+						   owner->end + search.margin_ns,
+						   add_goroutine_samples, &search);
 
 	tally__sort(&search.inside);
 	top = search.inside.shares;
@@ -200,7 +200,7 @@ static u32 notes_on_time(const struct verdict *verdict, const struct model *mode
 	return notes;
 }
 
-static int judge(struct verdict *verdict, struct model *model)
+static int judge(struct verdict *verdict, struct model *model, bool follows_waits)
 {
 	const struct profile *profile = &verdict->profile;
 	int err;
@@ -208,7 +208,7 @@ static int judge(struct verdict *verdict, struct model *model)
 	choose_state(verdict);
 	if (verdict->state != STATE_UNKNOWN)
 		choose_function(verdict, model);
-	err = find_cause(verdict, model);
+	err = follows_waits ? find_cause(verdict, model) : 0;
 
 	if (!err && verdict->request->span->role == MARKER_NONE &&
 	    (stack__is_go(top_stack(profile, STATE_RUNNING)) ||
@@ -228,7 +228,7 @@ static int judge(struct verdict *verdict, struct model *model)
 }
 
 int verdict__make(struct verdict *verdict, struct model *model, const struct requests *requests,
-		  const struct kept_span *request)
+		  const struct kept_span *request, bool follows_waits)
 {
 	const struct owner *owner = &request->owner;
 	struct profile *profile = &verdict->profile;
@@ -258,7 +258,7 @@ int verdict__make(struct verdict *verdict, struct model *model, const struct req
 			stacks__get(model->stacks, slice->wake->stack_ref);
 	}
 	if (!err && span__can_be_judged(request->span))
-		err = judge(verdict, model);
+		err = judge(verdict, model, follows_waits);
 	verdict->notes |= notes_on_time(verdict, model);
 	return err;
 }

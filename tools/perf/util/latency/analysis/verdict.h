@@ -67,10 +67,11 @@ struct verdict {
 
 /*
  * Judge @request, and want the stacks that it takes. @requests has its neighbours, and may be
- * NULL. Returns 0 or -ENOMEM. Call verdict__exit() in either case.
+ * NULL. Without @follows_waits it gets no root cause. Returns 0 or -ENOMEM.
+ * Call verdict__exit() in either case.
  */
 int verdict__make(struct verdict *verdict, struct model *model, const struct requests *requests,
-		  const struct kept_span *request);
+		  const struct kept_span *request, bool follows_waits);
 void verdict__exit(struct verdict *verdict);
 
 /* Is its place sure enough to say what happened in it? */

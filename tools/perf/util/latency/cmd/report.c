@@ -125,9 +125,8 @@ static int summarise(const struct chooser *chooser, struct perf_session *session
 	char total[TEXT_MAX], bound[TEXT_MAX];
 
 	if (chooser->nr_unowned)
-		pr_warning("Spans whose thread is unknown or not recorded, left out: %" PRIu64 ". %s\n",
-			   chooser->nr_unowned,
-			   "Log the tid, or take the samples of all threads with --any-thread.");
+		pr_warning("Spans whose thread is unknown or not recorded, left out: %llu. Log the tid, or take the samples of all threads with --any-thread.\n",
+			   (unsigned long long)chooser->nr_unowned);
 	if (!chooser->nr_spans)
 		return chooser->nr_unowned ? -1 :
 		       event_logs__refuse_empty(&during->logs, session, "--during",

@@ -75,25 +75,31 @@ static int explain(struct command *command)
 	return err;
 }
 
+/* With only --time, the waits of that time stand in for requests. */
+static bool needs_log(const struct command *command)
+{
+	return !command->input.time_str || command->input.logs.nr || command->pattern ||
+	       command->options.sums_up;
+}
+
 static int run(struct command *command, const char *path)
 {
 	struct latency_input *input = &command->input;
 	struct slowest_options *options = &command->options;
-	/* With only --time, the waits of that time stand in for requests. */
-	bool needs_log = !input->time_str || input->logs.nr || command->pattern || options->sums_up;
+	bool has_log = needs_log(command);
 	s64 first, last;
 
 	if (latency_input__open(input, path) ||
 	    (input->logs.nr ? event_logs__find_markers(&input->logs, input->session) :
-	     needs_log && event_logs__add_markers(&input->logs, input->session)))
+	     has_log && event_logs__add_markers(&input->logs, input->session)))
 		return -1;
-	if (needs_log && !input->logs.nr)
+	if (has_log && !input->logs.nr)
 		return event_logs__refuse_empty(&input->logs, input->session, NULL, NULL);
 
 	if (latency_input__load(input, command->stack_depth) ||
 	    model__find_window(input->model, input->session, &input->view, input->time_str,
 			       &options->first, &options->last) ||
-	    (needs_log && read_requests(command)))
+	    (has_log && read_requests(command)))
 		return -1;
 
 	model__extent(input->model, input->session, &first, &last);
@@ -107,6 +113,7 @@ int clocks__slowest(int argc, const char **argv)
 	};
 	const char *path = "perf.data";
 	unsigned int nr_wanted = 5;
+	bool has_chain = true;
 	const struct option options[] = {
 		OPT_STRING('i', "input", &path, "file", "input file name"),
 		OPT_EVENTS(&command.input.logs,
@@ -117,6 +124,7 @@ int clocks__slowest(int argc, const char **argv)
 		OPT_UINTEGER('n', "number", &nr_wanted, "how many entries (default: 5)"),
 		OPT_BOOLEAN(0, "each", &command.options.lists_each,
 			    "give each request an entry, also if one stall held up several"),
+		OPT_BOOLEAN(0, "chain", &has_chain, "follow waits to their root cause (default)"),
 		OPT_BOOLEAN(0, "summary", &command.options.sums_up,
 			    "add up the causes of the slow requests, by name"),
 		OPT_BOOLEAN(0, "json", &command.json, "print JSON"),
@@ -143,11 +151,17 @@ int clocks__slowest(int argc, const char **argv)
 		pr_err("--max-stack %d: it must be at least 1.\n", command.stack_depth);
 		return -1;
 	}
+	if (!has_chain && (command.options.sums_up || !needs_log(&command))) {
+		pr_err("--no-chain: --summary, and --time without a log, need the root causes.\n");
+		return -1;
+	}
 	if (command.pattern &&
 	    option__compile(&command.regex, "--during", command.pattern, REG_NOSUB))
 		return -1;
 
 	command.options.nr_wanted = nr_wanted;
+	command.options.has_no_chain = !has_chain;
+	command.options.lists_each |= !has_chain;
 	err = run(&command, path);
 	requests__delete(command.requests);
 	latency_input__close(&command.input);

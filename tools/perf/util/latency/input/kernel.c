@@ -38,8 +38,8 @@ static const char * const functions[CLUE_NR][12] = {
 	[CLUE_RECEIVE] = { "net_rx_action", "__napi_poll", "process_backlog" },
 	[CLUE_SEND] = { "__dev_queue_xmit", "loopback_xmit" },
 	[CLUE_INTERRUPT] = {
-		"__irq_exit_rcu", "irq_exit", "run_ksoftirqd", "asm_sysvec_", "asm_common_interrupt",
-		"do_interrupt_handler", "el0_interrupt", "el1_interrupt",
+		"__irq_exit_rcu", "irq_exit", "run_ksoftirqd", "asm_sysvec_",
+		"asm_common_interrupt", "do_interrupt_handler", "el0_interrupt", "el1_interrupt",
 	},
 };
 

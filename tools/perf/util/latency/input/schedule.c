@@ -460,9 +460,9 @@ static void make_slices(struct schedule *schedule, struct model_thread *thread)
 
 	for (const struct slice *slice = switches; slice + 1 < switches + nr; slice++) {
 		bool is_running = slice->state == STATE_RUNNING;
+		bool runs_next = slice[1].state == STATE_RUNNING;
 
-		if (is_running == (slice[1].state == STATE_RUNNING) ||
-		    (is_running && slice->cpu != slice[1].cpu))
+		if (is_running == runs_next || (is_running && slice->cpu != slice[1].cpu))
 			add_broken(schedule, thread, slice);
 		else
 			add_switch(schedule, thread, *slice, slice__end(slice), true);

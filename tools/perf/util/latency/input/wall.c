@@ -310,7 +310,8 @@ static int sample_window(struct perf_session *session, const char *time_str, s64
 	if (perf_time__parse_for_ranges(time_str, session, &ranges, &size, &nr))
 		return -1;
 
-	*first = max(*first, (s64)min_t(u64, ranges->start, CLOCK_TIME_MAX));
+	*first = ranges->start > CLOCK_TIME_MAX ? CLOCK_TIME_MAX :
+						  max_t(s64, *first, ranges->start);
 	*last = min_t(u64, (ranges->end ?: UINT64_MAX), *last);
 	free(ranges);
 	return nr;

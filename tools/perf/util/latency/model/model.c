@@ -104,8 +104,8 @@ static int distance_from_cpu(struct model *model, const struct model_thread *thr
 
 		if (model_thread__ran(thread, first, last) ||
 		    (is_process && thread->has_siblings &&
-		     model__for_each_running_thread(model, first, last, is_in_process,
-						    thread->leader) > 0))
+		     model__visit_running_threads(model, first, last, is_in_process,
+						  thread->leader) > 0))
 			break;
 	}
 	return distance;

@@ -134,13 +134,13 @@ static int search_runs(struct model *model, struct search search)
 	return descend(model->runs, &search, 1, 0, model->runs->nr_leaves * BLOCK_RUNS);
 }
 
-int model__for_each_run(struct model *model, s64 first, s64 last, run_visitor visit, void *context)
+int model__visit_runs(struct model *model, s64 first, s64 last, run_visitor visit, void *context)
 {
 	return search_runs(model, (struct search) { first, last, INT64_MAX, visit, context });
 }
 
-int model__for_each_running_thread(struct model *model, s64 first, s64 last, run_visitor visit,
-				   void *context)
+int model__visit_running_threads(struct model *model, s64 first, s64 last, run_visitor visit,
+				 void *context)
 {
 	return search_runs(model, (struct search) { first, last, first, visit, context });
 }

@@ -18,10 +18,10 @@ typedef int (*run_visitor)(const struct run *run, void *context);
  * Call @visit for each run that meets the times from @first to @last, in order of their
  * starts. Stop if it does not return 0. Returns its last result, or -ENOMEM.
  */
-int model__for_each_run(struct model *model, s64 first, s64 last, run_visitor visit, void *context);
+int model__visit_runs(struct model *model, s64 first, s64 last, run_visitor visit, void *context);
 /* The same for the first such run of each thread. The other runs cost no time. */
-int model__for_each_running_thread(struct model *model, s64 first, s64 last, run_visitor visit,
-				   void *context);
+int model__visit_running_threads(struct model *model, s64 first, s64 last, run_visitor visit,
+				 void *context);
 
 void run_index__delete(struct run_index *index);
 

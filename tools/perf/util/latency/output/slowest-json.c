@@ -179,8 +179,10 @@ static void add_owner(struct json_object *parent, const struct owner *owner)
 		add_thread(json__object(json, NULL), owner->candidates[i], owner->end);
 }
 
-static int add_finding(struct json_object *json, struct model *model, const struct finding *finding)
+static int add_finding(struct json_object *json, const struct slowest *slowest,
+		       const struct finding *finding)
 {
+	struct model *model = slowest->model;
 	const struct verdict *verdict = &finding->verdict;
 	const struct owner *owner = &verdict->request->owner;
 	const struct span *span = verdict->request->span;
@@ -201,7 +203,7 @@ static int add_finding(struct json_object *json, struct model *model, const stru
 
 	add_owner(json, owner);
 	add_own_cause(json, finding);
-	add_because(json, verdict, because);
+	add_because(json, verdict, slowest->options.has_no_chain ? NULL : because);
 	json__int(json, "held_up", finding->nr_held_up);
 	json__split(json, verdict->ns, STATE_NR);
 	json__int(json, "unsampled_ns", verdict->profile.unsampled_ns);
@@ -264,7 +266,7 @@ int slowest__print_json(const struct slowest *slowest)
 
 	list = json__array(root, "slowest");
 	for (size_t i = 0; !err && i < slowest->nr_findings; i++)
-		err = add_finding(json__object(list, NULL), slowest->model, &slowest->findings[i]);
+		err = add_finding(json__object(list, NULL), slowest, &slowest->findings[i]);
 
 	if (slowest->options.sums_up) {
 		json__bool(root, "summary_is_cut", slowest->tail_is_cut);

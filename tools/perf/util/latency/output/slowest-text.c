@@ -234,9 +234,11 @@ static int print_finding(const struct slowest *slowest, const struct finding *fi
 
 	printf("\n%zu. ", finding - slowest->findings + 1);
 	print_verdict(finding);
-	printf("   ");
-	text__print(because);
-	putchar('\n');
+	if (!slowest->options.has_no_chain) {
+		printf("   ");
+		text__print(because);
+		putchar('\n');
+	}
 	free(because);
 	print_chain(&verdict->cause);
 	if (finding->nr_held_up)

@@ -135,7 +135,7 @@ static void print_slower(const struct change *change, size_t rank)
 		const struct growth *growth = &change->growths[i];
 
 		if (growth->is_sure || (growth == change__suspect(change) &&
-				       change->notes & BIT(DIFF_NOTE_FEW_SAMPLES)))
+					change->notes & BIT(DIFF_NOTE_FEW_SAMPLES)))
 			print_growth(growth);
 	}
 

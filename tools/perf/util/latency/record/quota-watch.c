@@ -71,8 +71,8 @@ static u64 read_throttled_ns(const char *directory)
 }
 
 /* Call @visit for @root and for each group below it. */
-static void for_each_group(char *root, void (*visit)(const char *path, void *context),
-			   void *context)
+static void visit_groups(char *root, void (*visit)(const char *path, void *context),
+			 void *context)
 {
 	FTS *tree = fts_open((char *[]) { root, NULL },
 			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
@@ -163,7 +163,7 @@ static void store(const struct quota_watch *watch, struct spool *spool, const st
 		.tids = (u32 *)(record + 1),
 		.room = (SPOOL_BODY_MAX - sizeof(*record) - len) / sizeof(u32),
 	};
-	for_each_group(group->path, add_tids, &list);
+	visit_groups(group->path, add_tids, &list);
 	memcpy(list.tids + list.nr, *path ? path : "/", len);
 	*record = (struct quota_record) {
 		htole64(watch->read_ns), htole64(now_ns), htole64(throttled_ns),
@@ -195,7 +195,7 @@ void quota_watch__store(struct quota_watch *watch, struct spool *spool, bool end
 
 	search_ns = clock_host__now(CLOCK_THREAD_CPUTIME_ID);
 	forget_groups(watch);
-	for_each_group(watch->root, add_if_limited, watch);
+	visit_groups(watch->root, add_if_limited, watch);
 	search_ns = clock_host__now(CLOCK_THREAD_CPUTIME_ID) - search_ns;
 	watch->next_search_ns = now_ns + max(SEARCH_EVERY_NS, SEARCH_PARTS * search_ns);
 }
