@@ -28,7 +28,7 @@ lint: kernel series ## run only the linters
 	@TESTS=tests/test_lint.py scripts/test.sh
 
 bench: kernel perf base ## measure cost and bounds beside the unpatched base (BENCH= picks)
-	@scripts/setup.sh bench
+	@scripts/setup.sh bench npm
 	@scripts/kernel.sh ours bench
 	@scripts/kernel.sh base bench
 	@scripts/bench.py $(BENCH)

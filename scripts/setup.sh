@@ -23,7 +23,7 @@ for group in "$@"; do
 			liblzf1 libatomic1)
 		needs_chrony=1 needs_postgres=1 needs_servers=1
 		;;
-	bench) packages+=(time lnav) ;;
+	bench) packages+=(time lnav golang-go) ;;
 	npm) command -v npm >/dev/null || packages+=(npm) ;;
 	arm64)
 		packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm cpio)
