@@ -136,6 +136,7 @@ def test_one_file_may_hold_several_formats(read):
     ("GET /a 200 OK 250ms", 250), ('GET /a" took 250ms', 250), ("it's done in 250ms", 250),
     ("path=/a,duration=250ms", 250),
     ("SELECT a FROM t WHERE b = 1 took 250ms", 250), ("delete from cache duration=250ms", 250),
+    ("DELETE /a from ::1 200 250ms", 250), ("op=update from=a duration_ms=250", 250),
     ("took[250ms], took_millis[250]", 250), ("took 250ms (db took 3ms)", 250),
     ("db took 3ms, all took 9s", None), ("GET /a 200 took 2 309 ms", None),
     ("average latency: 9s", None), ("done in 9 ms/op", None),

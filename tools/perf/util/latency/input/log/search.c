@@ -56,24 +56,28 @@ static struct word word_at(const struct search *s, const char *p)
 }
 
 /* DELETE is a method too. */
-static void note_request(struct search *s, struct word word)
+static bool note_request(struct search *s, struct word word)
 {
 	const char *path = word.start + word.len;
 
 	if (word.is->hint != LOG_HINT_METHOD && word.is->hint != LOG_HINT_SQL_VERB)
-		return;
+		return false;
 	path += strspn(path, " \t\"|");
-	s->is_request |= *path == '/' || eat_word(&path, "http") || eat_word(&path, "path=");
+	if (*path != '/' && !eat_word(&path, "http") && !eat_word(&path, "path="))
+		return false;
+	s->is_request = true;
+	return true;
 }
 
 static void note_word(struct search *s, struct word word)
 {
 	enum log_hint hint = word.is->hint;
 
-	if (!hint)
+	/* In "from=host", the word is a label. */
+	if (!hint || word.start[word.len] == '=')
 		return;
-	note_request(s, word);
-	s->said[hint] = true;
+	if (!note_request(s, word))
+		s->said[hint] = true;
 	s->in_sql |= (hint == LOG_HINT_SQL_CLAUSE && s->said[LOG_HINT_SQL_VERB]) ||
 		     !strncmp(word.start, "SELECT", 6);
 }
