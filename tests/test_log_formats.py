@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from harness import perf, run
+from schedule_file import WALL, Schedule, at
 from test_log_reader import ISO, MS, S, T, UPTIME, US, Reader, dumper, recording
 
 END = T + 750 * MS
@@ -451,3 +452,50 @@ def test_a_zone_that_the_schedule_contradicts_is_refused(read):
     assert "the recording fits --events-zone=+03:00" in read.error(log, context=context)
     assert [e["start"] for e in read.entries(log, "--events-zone=+03:00", context=context)][
         20:] == starts
+
+
+def recorded_server(directory, lost=False):
+    """Thread 101 sleeps through each of 20 requests, and 102 runs at other times."""
+    schedule = Schedule(directory)
+    for start in range(100, 2100, 100):
+        for tid, ms in ((101, start), (101, start + 20), (102, start + 50)):
+            schedule.run(tid, 0, ms - 0.5, ms + 0.5, "serve", waits="poll")
+    schedule.run(100, 1, 0, 1, "main", waits="poll")
+    schedule.run(100, 1, 2500, 2501, "main", waits="poll")
+    if lost:
+        schedule.lose(0, 50, 2200)
+    return schedule.write()
+
+
+def lines_at(layout, offset_ms):
+    first = datetime.fromtimestamp(WALL // S, timezone.utc)
+    return "".join((first + timedelta(milliseconds=start + offset_ms)).strftime(layout + "\n")
+                   for start in range(100, 2100, 100))
+
+
+def test_perf_settles_the_end_from_a_recording(tmp_path):
+    def slowest(schedule, ids, offset_ms):
+        schedule.log.write_text(lines_at(ACCESS.replace("pid=4242", ids), offset_ms))
+        return json.loads(perf("clocks", "slowest", "--json", "-n", 20, "-i", schedule.data,
+                               *schedule.options, "--events", schedule.log).stdout)["slowest"]
+
+    schedule = recorded_server(tmp_path)
+    for ids, offset_ms in [("tid=101", 0), ("tid=101", 20), ("pid=100", 0), ("", 0)]:
+        requests = slowest(schedule, ids, offset_ms)
+        assert sorted(one["start_ns"] // US for one in requests) == [
+            at(start) // US for start in range(100, 2100, 100)]
+        assert all(one["bound_ns"] < 10 * US for one in requests)
+    requests = slowest(recorded_server(tmp_path, lost=True), "tid=101", 0)
+    assert requests and all(one["bound_ns"] >= 20 * MS for one in requests)
+
+
+@pytest.mark.parametrize("command", [
+    "script", "report --stdio --during took", "clocks slowest", "clocks spans",
+    "clocks timeline -o out.json"])
+def test_every_command_refuses_a_zone_that_the_recording_contradicts(tmp_path, command):
+    schedule, layout = recorded_server(tmp_path), "%F %T.%f tid=101 took 20.000ms"
+    schedule.log.write_text(lines_at(layout, 60) + lines_at(layout, 3600 * 1000 + 20))
+    args = [*command.split(), "-f", "-i", schedule.data, "--events", schedule.log]
+    refused = perf(*args, "--events-zone=UTC", check=False, cwd=tmp_path)
+    assert refused.returncode and "the recording fits --events-zone=+01:00" in refused.stderr
+    perf(*args, "--events-zone=+01:00", cwd=tmp_path)

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from browser import npm_tools
-from harness import BUILD, run
+from harness import BUILD, PERF, convert, parse_time, perf, run
 from test_log_reader import MS, S, Reader, dumper, recording
 
 SERVERS = BUILD / "servers/usr"
@@ -254,3 +254,33 @@ def test_the_jvm(tmp_path):
                       pick=lambda entry: entry["name"] == "Pause Full (System.gc())")
         assert entry["pid"] == pid and entry["tid"] not in (-1, pid)
     assert "from the start of the JVM" in Reader(dumper()).error(tmp_path / "2.log")
+
+
+def test_the_recording_shows_that_apache_stamps_the_start(tmp_path, backend):
+    if os.geteuid():
+        pytest.skip("attaching to Apache needs root")
+    port, data, log = free_port(), tmp_path / "perf.data", tmp_path / "log"
+    layout = r'"%h [%{%d/%b/%Y:%T}t.%{usec_frac}t %{%z}t] \"%r\" %>s duration=%Dus pid=%P"'
+    with apache(tmp_path, port, backend, [f"CustomLog log {layout}"]) as server:
+        get(port, "/")
+        # The command that perf runs starts once the events are on, and lasts to our EOF.
+        with subprocess.Popen([PERF, "clocks", "record", "-q", "-N", "-o", data, "-p",
+                               str(server.pid), "--", "sh", "-c", "echo; cat"],
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
+            recorder.stdout.readline()
+            for _ in range(40):
+                get(port, "/")
+                time.sleep(0.05)
+            before, first, last, after = slow_request(port, log)
+
+    done = perf("clocks", "slowest", "--json", "-i", data, "--events", log, "--during", "/slow")
+    assert "stamped at the start (from the schedule)" in done.stderr
+    [request] = json.loads(done.stdout)["slowest"]
+    start, end = (parse_time(text).value for text in convert(
+        data, "perf", "realtime", [f"{request[name]}ns" for name in ("start_ns", "end_ns")]))
+    assert request["bound_ns"] < MS
+    assert before - MS <= start <= first + MS and last - MS <= end <= after + MS
+
+    refused = perf("clocks", "slowest", "-i", data, "--events", log, "--events-format=gunicorn",
+                   check=False)
+    assert refused.returncode and "the recording fits --events-stamped=start" in refused.stderr

@@ -49,8 +49,8 @@ static void check_entry(const struct log_entry *e)
 	require(e->message <= e->text_len && e->text_len <= LOG_TEXT_MAX && !e->text[e->text_len]);
 	require(e->name ? e->name_len <= LOG_NAME_MAX && strlen(e->name) == e->name_len :
 			  !e->name_len);
-	log_print_text(out, e->text, e->text_len);
-	log_print_json(out, e->text, e->text_len);
+	escape__print_text(out, e->text, e->text_len);
+	escape__print_json(out, e->text, e->text_len);
 	fclose(out);
 	require(strlen(printed) == len);
 	check_printable(printed);

@@ -50,7 +50,7 @@ static int print_formats(void)
 {
 	log_known__for_each(known) {
 		printf("[\"%s\", \"%s\", ", known->name, known->about);
-		log_print_json(stdout, known->sample, strlen(known->sample));
+		escape__print_json(stdout, known->sample, strlen(known->sample));
 		puts("]");
 	}
 	return 0;
@@ -79,13 +79,13 @@ static void print_text(const char *name, const char *text)
 	if (!*text)
 		return;
 	printf(", \"%s\": ", name);
-	log_print_json(stdout, text, strlen(text));
+	escape__print_json(stdout, text, strlen(text));
 }
 
 static void print_entry(const struct log_entry *e, enum output output)
 {
 	if (output == OUTPUT_TEXT) {
-		log_print_text(stdout, e->text + e->message, e->text_len - e->message);
+		escape__print_text(stdout, e->text + e->message, e->text_len - e->message);
 		putchar('\n');
 		return;
 	}
@@ -99,7 +99,7 @@ static void print_entry(const struct log_entry *e, enum output output)
 		print_number("duration", e->duration_ns);
 	if (e->name) {
 		fputs(", \"name\": ", stdout);
-		log_print_json(stdout, e->name, e->name_len);
+		escape__print_json(stdout, e->name, e->name_len);
 	}
 	if (output == OUTPUT_JSON) {
 		print_number("id_is_either", e->id_is_either);
@@ -117,7 +117,7 @@ static void print_entry(const struct log_entry *e, enum output output)
 		print_number("out_of_order", e->out_of_order);
 		print_number("text_cut", e->text_cut);
 		fputs(", \"text\": ", stdout);
-		log_print_json(stdout, e->text, e->text_len);
+		escape__print_json(stdout, e->text, e->text_len);
 	}
 	puts("}");
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "util/latency/input/load.h"
 #include "util/latency/input/span-names.h"
 #include "measure.h"
 
@@ -31,12 +32,15 @@ int latency_input__measure(struct latency_input *input, const char *pattern, str
 {
 	regex_t regex;
 	struct reader reader = { input->model, pattern ? &regex : NULL, names, measured };
-	int err;
+	int err = 0;
 
 	if (pattern && option__compile(&regex, "--name", pattern, 0))
 		return -1;
 
-	err = event_logs__add_markers(&input->logs, input->session) ?:
+	/* Even if the spans get no threads, a log is checked against the schedule. */
+	if (!input->model && input->logs.nr)
+		err = model__load_for_logs(input->session, &input->model);
+	err = err ?: event_logs__add_markers(&input->logs, input->session) ?:
 	      event_logs__read(&input->logs, input->session, input->model, take_span, &reader);
 	if (pattern)
 		regfree(&regex);

@@ -51,7 +51,7 @@ int script_events__open(struct script_events *events, struct clock_view *view,
 	}
 	if (!event_stream__check_session(view->session) ||
 	    event_logs__find_markers(&events->logs, view->session) ||
-	    model__load_for_ids(view->session, &events->model))
+	    model__load_for_logs(view->session, &events->model))
 		return -1;
 
 	events->view = view;

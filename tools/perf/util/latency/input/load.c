@@ -387,7 +387,18 @@ static int read_schedule(struct loader *loader)
 	return err;
 }
 
-static int load(struct perf_session *session, int stack_depth, bool only_for_ids,
+static bool has_switches(struct perf_session *session)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(session->evlist, evsel) {
+		if (evsel->core.attr.context_switch)
+			return true;
+	}
+	return false;
+}
+
+static int load(struct perf_session *session, int stack_depth, bool only_for_logs,
 		struct model **result)
 {
 	const char *host = session->header.env.hostname;
@@ -397,7 +408,7 @@ static int load(struct perf_session *session, int stack_depth, bool only_for_ids
 	int err = -1;
 
 	*result = NULL;
-	if (!nr_ids && only_for_ids)
+	if (only_for_logs && !nr_ids && !has_switches(session))
 		return 0;
 
 	id_map__init(&loader.kernel_cache);
@@ -428,11 +439,11 @@ struct model *model__load(struct perf_session *session, int stack_depth)
 {
 	struct model *model;
 
-	load(session, stack_depth, /*only_for_ids=*/false, &model);
+	load(session, stack_depth, /*only_for_logs=*/false, &model);
 	return model;
 }
 
-int model__load_for_ids(struct perf_session *session, struct model **model)
+int model__load_for_logs(struct perf_session *session, struct model **model)
 {
-	return load(session, 0, /*only_for_ids=*/true, model);
+	return load(session, 0, /*only_for_logs=*/true, model);
 }

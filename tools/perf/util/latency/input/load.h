@@ -20,8 +20,11 @@ struct model *model__load(struct perf_session *session, int stack_depth);
 
 /* Each of the others returns 0, or -1 after a message. */
 
-/* Like model__load() with no stacks, but leave *@model NULL if no thread is in a container. */
-int model__load_for_ids(struct perf_session *session, struct model **model);
+/*
+ * Like model__load() with no stacks, but leave *@model NULL if reading a log has no use for it:
+ * no thread is in a container, and there are no context switches to check the log against.
+ */
+int model__load_for_logs(struct perf_session *session, struct model **model);
 
 /*
  * Call @analyse, load the stacks that it wanted, and so on until it wants no more. It returns

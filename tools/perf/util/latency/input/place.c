@@ -50,8 +50,8 @@ static bool read_end(struct event_placer *placer, int side)
 	return false;
 }
 
-static void set_up(struct event_placer *placer, struct clock_recording *recording,
-		   enum log_clock clock)
+void event_placer__set_up(struct event_placer *placer, struct clock_recording *recording,
+			  enum log_clock clock)
 {
 	*placer = (struct event_placer) { .recording = recording, .clk = clk_of(recording, clock) };
 	placer->has_ends = (clock_recording__known(recording) & CLK_BIT(placer->clk)) &&
@@ -62,7 +62,7 @@ static void set_up(struct event_placer *placer, struct clock_recording *recordin
 bool event_placer__init(struct event_placer *placer, struct clock_recording *recording,
 			enum log_clock clock)
 {
-	set_up(placer, recording, clock);
+	event_placer__set_up(placer, recording, clock);
 	return clock_recording__require(recording, placer->clk);
 }
 
@@ -77,7 +77,7 @@ void event_placer__context(struct clock_recording *recording, struct log_context
 		struct log_span *span = &context->span[clock];
 		struct event_placer placer;
 
-		set_up(&placer, recording, clock);
+		event_placer__set_up(&placer, recording, clock);
 		if (!placer.has_ends)
 			continue;
 

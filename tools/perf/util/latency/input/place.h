@@ -29,7 +29,10 @@ void event_placer__context(struct clock_recording *recording, struct log_context
 /* Did the wall clock show some time twice? */
 bool event_placer__steps_back(struct clock_recording *recording);
 
-/* False, with a message, if @recording does not have @clock. */
+/* If @recording does not have @clock, the placer finds no place for any reading. */
+void event_placer__set_up(struct event_placer *placer, struct clock_recording *recording,
+			  enum log_clock clock);
+/* The same, but false, with a message, if @recording does not have @clock. */
 bool event_placer__init(struct event_placer *placer, struct clock_recording *recording,
 			enum log_clock clock);
 /*

@@ -12,7 +12,7 @@
 #include "util/evlist.h"
 #include "util/session.h"
 #include "util/clocks/recording.h"
-#include "util/latency/model/model.h"
+#include "util/latency/model/runs.h"
 #include "marker-spans.h"
 #include "place.h"
 #include "stream.h"
@@ -38,6 +38,7 @@ struct event_stream {
 	const char *source, *path;
 	bool is_shared;
 	struct log_reader *reader;
+	struct clock_recording *recording;
 	struct event_placer placer;
 	struct model *model;
 	/* The pid namespace that the ids were last found in. */
@@ -82,6 +83,53 @@ bool event_stream__check_session(struct perf_session *session)
 	return perf_session__clocks(session);
 }
 
+/* With a NULL @leader, a thread of any process will do. */
+static int is_of_process(const struct run *run, void *leader)
+{
+	return !leader || run->thread->leader == leader;
+}
+
+/* The reader's question for the schedule; see struct log_context. */
+static int ran(void *data, const struct log_entry *entry, s64 first_ns, s64 last_ns)
+{
+	s32 id = entry->tid > 0 ? entry->tid : entry->pid;
+	struct event_stream *stream = data;
+	struct clock_time reading = { first_ns / 2 + last_ns / 2, (last_ns - first_ns) / 2 + 1 };
+	u64 ns[STATE_NR] = { }, pid_namespace = stream->pid_namespace;
+	const struct model_thread *thread = NULL;
+	struct event_places places;
+	s64 first, last;
+
+	if (!stream->placer.recording)
+		event_placer__set_up(&stream->placer, stream->recording, entry->clock);
+	event_placer__find(&stream->placer, reading, &places);
+	if (places.nr != 1 || places.at->bound == CLOCK_BOUND_UNKNOWN)
+		return -1;
+	first = time_before(places.at->value, places.at->bound);
+	last = time_after(places.at->value, places.at->bound);
+	if (first < stream->model->first || last > stream->model->last ||
+	    gaps__find(&stream->model->gaps, first, last))
+		return -1;
+
+	if (id > 0) {
+		thread = model__identify(stream->model, id, entry->tid <= 0, *places.at,
+					 &pid_namespace);
+		if (!thread)
+			return -1;
+	}
+	if (!thread || (entry->tid <= 0 && thread->has_siblings))
+		return max(model__for_each_running_thread(stream->model, first, last, is_of_process,
+							  thread ? thread->leader : NULL), -1);
+
+	/* Before its start and after its end, a thread is known to be off its CPU too. */
+	model_thread__split(thread, first, last, ns);
+	if (ns[STATE_RUNNING])
+		return 1;
+	if (last < thread->born || (thread->died && first > thread->died))
+		return 0;
+	return ns[STATE_UNKNOWN] ? -1 : 0;
+}
+
 struct event_stream *event_stream__open(const struct event_log *log, struct perf_session *session,
 					struct model *model)
 {
@@ -107,6 +155,9 @@ struct event_stream *event_stream__open(const struct event_log *log, struct perf
 	stream->floor = -CLOCK_TIME_MAX;
 	options.keep_order = event_placer__steps_back(recording);
 	event_placer__context(recording, &context);
+	stream->recording = recording;
+	context.ran = model && model->has_switches ? ran : NULL;
+	context.ran_data = stream;
 
 	stream->reader = log_reader__open(log->path, &options, &context);
 	if (!stream->reader) {

@@ -14,8 +14,8 @@ struct perf_session;
 bool event_stream__check_session(struct perf_session *session);
 
 /*
- * Open @log and say what was detected. Without @model, ids stay as the log
- * gives them. NULL after a message.
+ * Open @log and say what was detected. Without @model, ids stay as the log gives
+ * them, and the log is not checked against the schedule. NULL after a message.
  */
 struct event_stream *event_stream__open(const struct event_log *log, struct perf_session *session,
 					struct model *model);

@@ -147,7 +147,7 @@ struct log_context {
  * @line: number of the entry's first line, from 1
  * @out_of_order: an entry with a later stamp has already been returned
  * @text: the lines, joined by '\n', without colour codes, NUL-terminated.
- *	Not safe to print: use log_print_text() or log_print_json().
+ *	Not safe to print: use <clocks/escape.h>.
  * @text_len: length of @text
  * @message: offset in @text of what follows a leading stamp, else 0
  * @text_cut: text past LOG_TEXT_MAX was dropped
@@ -224,8 +224,5 @@ void log_reader__close(struct log_reader *reader);
 const char *log_clock__name(enum log_clock clock);
 /* Return 0, or -EINVAL if @name is no clock. */
 int log_clock__parse(const char *name, enum log_clock *clock);
-
-#define log_print_text	escape__print_text
-#define log_print_json	escape__print_json
 
 #endif /* __PERF_LATENCY_INPUT_LOG_LOG_H */
