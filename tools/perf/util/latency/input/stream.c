@@ -118,8 +118,8 @@ static int ran(void *data, const struct log_entry *entry, s64 first_ns, s64 last
 			return -1;
 	}
 	if (!thread || (entry->tid <= 0 && thread->has_siblings))
-		return max(model__for_each_running_thread(stream->model, first, last, is_of_process,
-							  thread ? thread->leader : NULL), -1);
+		return max(model__visit_running_threads(stream->model, first, last, is_of_process,
+							thread ? thread->leader : NULL), -1);
 
 	/* Before its start and after its end, a thread is known to be off its CPU too. */
 	model_thread__split(thread, first, last, ns);
