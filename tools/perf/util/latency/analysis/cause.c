@@ -71,7 +71,7 @@ static void name_by_caller(struct group *group, const struct tally *stacks)
 	     frame++) {
 		u64 ns = 0;
 
-		if (frame->kind != FRAME_OWN)
+		if (frame->kind != FRAME_OWN && frame->kind != FRAME_RUNTIME)
 			continue;
 		for_each_share(share, stacks)
 			ns += has_frame(share->key, frame->name) ? share->ns : 0;

@@ -58,10 +58,12 @@ static enum frame_kind kind_of(const char *name, const char *file, bool in_kerne
 		"libc.so", "libc-2", "libpthread", "librt.so", "ld-", NULL,
 	};
 	static const char * const runtime_files[] = {
-		"libm.so", "libm-2", "[vdso]", "libstdc++", "libc++", "libgcc_s", NULL,
+		"libm.so", "libm-2", "[vdso]", "libstdc++", "libc++", "libgcc_s", "libjvm.so",
+		"libjava.so", "libnio.so", "libnode.so", "libpython", "python3", NULL,
 	};
 	static const char * const runtime[] = {
-		"__", "std::", "core::", "runtime.", "_start", NULL,
+		"__", "std::", "core::", "runtime.", "_start", "Interpreter", "StubRoutines",
+		"v8::", "node::", "Builtins_", "uv_", NULL,
 	};
 
 	if (in_kernel)

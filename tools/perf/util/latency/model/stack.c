@@ -111,6 +111,15 @@ static u32 choose_shown(const struct stack *stack, int depth, struct frame *show
 	return nr;
 }
 
+static const char *innermost(const struct stack *stack, enum frame_kind kind)
+{
+	for (u32 i = 0; i < stack->nr_frames; i++) {
+		if (stack->frames[i].kind == kind)
+			return stack->frames[i].name;
+	}
+	return NULL;
+}
+
 /* The last of @frames is no frame. It keeps stacks apart that differ only in that name. */
 static struct stack *findnew(struct stacks *stacks, const struct frame *frames, u32 nr_frames)
 {
@@ -144,11 +153,8 @@ int stacks__set(struct stacks *stacks, u32 ref, const struct frame *frames, u32 
 	if (!stack->shown) {
 		u32 nr_shown = choose_shown(stack, stacks->depth, key);
 
-		stack->function = key[0].name;
-		while (nr_frames--) {
-			if (frames[nr_frames].kind == FRAME_OWN)
-				stack->function = frames[nr_frames].name;
-		}
+		stack->function = innermost(stack, FRAME_OWN) ?: innermost(stack, FRAME_RUNTIME) ?:
+				  key[0].name;
 		key[nr_shown] = (struct frame) { .name = stack->function };
 		shown = findnew(stacks, key, nr_shown);
 		if (!shown)

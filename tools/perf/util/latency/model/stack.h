@@ -41,7 +41,7 @@ struct frame {
  * @frames: innermost first
  * @nr_frames: at least 1
  * @number: stacks are numbered from 1
- * @function: the innermost frame that is the program's own, or else the innermost that is shown
+ * @function: the innermost frame that is the program's own; else its runtime's; else any
  * @shown: the same stack without the frames that tell a reader nothing
  */
 struct stack {

@@ -103,7 +103,7 @@ const struct note_text slowest_notes[NOTE_NR] = {
 	},
 	[NOTE_PYTHON_NAMES] = {
 		"python_names",
-		"Python functions have no names. Start Python 3.12 or later with -X perf, and record with --call-graph fp.",
+		"Python functions have no names. Start Python 3.12 or later with -X perf.",
 	},
 };
 
