@@ -207,6 +207,26 @@ def test_a_flight_recorder(tmp_path):
     assert planted(recorded)["/compute"]["cause"]["function"] == "compute_report"
 
 
+def test_a_wait_is_named_after_the_jit_function_that_makes_it(tmp_path):
+    need_root()
+    recorded = Run(tmp_path / "perf.data", tmp_path / "log")
+    script = """
+        function napper() { require("fs").readFileSync("/dev/stdin"); }
+        require("fs").writeSync(3, "\\n");
+        const start = Date.now();
+        napper();
+        console.log(`${Date.now()} tid=${process.pid} GET / took ${Date.now() - start}ms`);"""
+    recorded.log.write_text(perf(
+        "clocks", "record", "-N", "-o", recorded.data, "--", "sh", "-c",
+        'mkfifo ready; (read _ <ready; sleep 0.3) | '
+        'node --perf-basic-prof --interpreted-frames-native-stack -e "$0" 3>ready',
+        script, cwd=tmp_path).stdout)
+
+    request, = slowest(recorded)["slowest"]
+    Path(f"/tmp/perf-{request['thread']['pid']}.map").unlink()
+    assert request["blocked_stacks"][0]["function"].startswith("JS:")
+
+
 def profile(recorded, *args):
     output = perf("report", "-i", recorded.data, "--stdio", "--no-children", "-g", "none", "-n",
                   "-s", "sym", *args).stdout
