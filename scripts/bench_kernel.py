@@ -11,7 +11,8 @@ KERNELS = {"ours": TOP / "build/kernel-bench", "base": TOP / "build/base/kernel-
 PHASES = ["counting", "plain", "clockid", "two", "all"]
 SAMPLES = 200 * 20
 PHASE_MARK = "__x64_sys_getpgid"
-TSC_READERS = ["read_tsc", "native_sched_clock"]
+# Each of these reads the TSC once. The unpatched kernel lacks the last.
+TSC_READERS = ["read_tsc", "native_sched_clock", "perf_clocks_prepare"]
 
 
 def measure(kernel: str) -> tuple[dict[str, float], dict[str, float]]:
@@ -20,7 +21,8 @@ def measure(kernel: str) -> tuple[dict[str, float], dict[str, float]]:
                     "-I", TOP / "tools/testing/selftests/perf_events")
     symbols = {name: address for address, _, name in
                map(str.split, (KERNELS[kernel] / "System.map").read_text().splitlines())}
-    traced = ",".join(f"0x{symbols[name]}+1" for name in [PHASE_MARK, *TSC_READERS])
+    traced = ",".join(f"0x{symbols[name]}+1" for name in [PHASE_MARK, *TSC_READERS]
+                      if name in symbols)
     qemu = ["-d", "exec,nochain", "-dfilter", traced, "-D", "trace"]
     (WORK / "vm").mkdir(exist_ok=True)
     text = run([TOP / "scripts/vm.sh", "-i", "-c", 1, "-k", kernel, "-K", "bench", "-d", "vm",
@@ -35,20 +37,17 @@ def measure(kernel: str) -> tuple[dict[str, float], dict[str, float]]:
 def bench_kernel() -> None:
     (ours, reads), (base, base_reads) = measure("ours"), measure("base")
 
-    def compare(what: str, name: str, peer: str) -> None:
-        note = f"{ours[name] - base[peer]:+.0f}"
-        if name in reads:
-            note += f"; counter reads {reads[name]:.2f} / {base_reads[peer]:.2f}"
-        row(what, ours[name], base[peer], "ins", note)
+    def compare(what: str, count: float, peer: float, note: str = "") -> None:
+        row(what, count, peer, "ins", f"{count - peer:+.0f}{note}")
 
-    compare("a sample with no clocks / unpatched", "plain", "plain")
-    compare("perf clock and mono_raw / unpatched use_clockid", "two", "clockid")
-    compare("all seven clocks / unpatched use_clockid", "all", "clockid")
-    for name in ("two", "all"):
-        row(f"{name} clocks / use_clockid, both on our kernel", ours[name], ours["clockid"], "ins",
-            f"{ours[name] - ours['clockid']:+.0f}")
-    compare("a tick, nobody listening / unpatched", "tick", "tick")
-    compare("a tick, with a listener / unpatched", "tick-in-use", "tick")
+    # The faster perf_output_copy() serves every sample, so both sides of these rows have it.
+    for what, name in (("perf clock and mono_raw", "two"), ("all seven clocks", "all")):
+        compare(f"{what} / use_clockid, both on our kernel", ours[name], ours["clockid"],
+                f"; counter reads {reads[name]:.2f} / {reads['clockid']:.2f}")
+    compare("faster perf_output_copy(): no clocks / unpatched", ours["plain"], base["plain"],
+            f"; counter reads {reads['plain']:.2f} / {base_reads['plain']:.2f}")
+    compare("a tick, nobody listening / unpatched", ours["tick"], base["tick"])
+    compare("a tick, with a listener / unpatched", ours["tick-in-use"], base["tick"])
 
 
 BENCHES = {"kernel": bench_kernel}

@@ -91,6 +91,14 @@ struct clock_break {
 	unsigned int		causes;
 };
 
+/* local_clock() = base_ns + ((cycles - base_cycles) * mult >> shift), in 128 bits. */
+struct local_clock_line {
+	u64	base_cycles;
+	u64	base_ns;
+	u32	mult;
+	u32	shift;
+};
+
 #ifdef CONFIG_PERF_EVENTS
 
 DECLARE_STATIC_KEY_FALSE(clock_snapshot_used);
@@ -100,7 +108,7 @@ void clock_snapshot_put(void);
 void clock_snapshot_take(struct clock_snapshot *snap);
 void clock_snapshot_take_narrowest(struct clock_snapshot *snap);
 void clock_snapshot_take_checked(struct clock_snapshot *snap);
-bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, unsigned int cs_id);
+bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, u64 local_ns, unsigned int cs_id);
 u32 clock_snapshot_generation(void);
 bool clock_snapshot_find_break(u32 *generation, struct clock_break *brk);
 void clock_snapshot_local_clock_begin(void);
@@ -108,10 +116,8 @@ void clock_snapshot_local_clock_end(void);
 void clock_snapshot_suspend(void);
 void __clock_snapshot_update(const struct timekeeper *tk);
 
-/* Is the stable local_clock() a function of the counter behind @cs? */
-bool arch_local_clock_shares(const struct clocksource *cs);
-/* That function. Any context. */
-u64 arch_local_clock_at(u64 cycles);
+/* If the stable local_clock() runs on the counter of @cs, fill in @line and return true. */
+bool arch_local_clock_line(const struct clocksource *cs, struct local_clock_line *line);
 
 /* Call with timekeeper_lock held, while all other readers of time wait. */
 static inline void clock_snapshot_update(const struct timekeeper *tk)

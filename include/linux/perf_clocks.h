@@ -9,6 +9,13 @@
 #include <linux/perf_event.h>
 #include <uapi/linux/perf_clocks.h>
 
+/* The end of a sample, with room for all clocks. */
+struct perf_clocks_payload {
+	u64	info;
+	u64	sync;
+	u64	value[PERF_CLOCK_MAX];
+};
+
 static inline bool has_sample_clocks(const struct perf_event *event)
 {
 	return event->attr.sample_type & PERF_SAMPLE_CLOCKS;
@@ -22,6 +29,7 @@ static inline void perf_clocks_mark_late(struct clock_snapshot *snap)
 }
 
 void perf_sample_save_clocks(struct perf_sample_data *data, struct perf_event *event,
-			     const struct clock_snapshot *snap);
+			     const struct clock_snapshot *snap,
+			     struct perf_clocks_payload *payload);
 
 #endif /* _LINUX_PERF_CLOCKS_H */

@@ -71,6 +71,7 @@ int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 			   struct perf_raw_record *raw)
 {
 	struct perf_event_header header = { .type = PERF_RECORD_SAMPLE };
+	struct perf_clocks_payload payload;
 	struct perf_output_handle handle;
 	struct perf_sample_data data;
 	int err;
@@ -79,8 +80,8 @@ int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 	perf_sample_data_init(&data, 0, READ_ONCE(event->attr.sample_period));
 	if (raw)
 		perf_sample_save_raw_data(&data, event, raw);
-	perf_sample_save_clocks(&data, event, snap);
-	data.clocks_info = info;
+	perf_sample_save_clocks(&data, event, snap, &payload);
+	payload.info |= info;
 
 	data.type = event->attr.sample_type;
 	data.tid_entry.pid = task_tgid_nr_ns(task, event->ns);

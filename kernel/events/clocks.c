@@ -3,6 +3,7 @@
  * PERF_SAMPLE_CLOCKS: put a clock snapshot into a sample.
  */
 #include <linux/capability.h>
+#include <linux/clock_snapshot_latch.h>
 #include <linux/clocksource_ids.h>
 #include <linux/time_namespace.h>
 
@@ -38,7 +39,8 @@ static u8 readable_counters(void)
 	return counters & ~BIT(PERF_CLOCKS_COUNTER_X86_TSC);
 }
 
-static bool may_read_counter(const struct perf_event *event, const struct clock_snapshot *snap)
+static __always_inline bool may_read_counter(const struct perf_event *event,
+					     const struct clock_snapshot *snap)
 {
 	return event->clocks.counters & BIT(counter_of_cs_id[snap->cs_id]);
 }
@@ -66,6 +68,7 @@ int perf_clocks_event_init(struct perf_event *event)
 		return 0;
 	}
 
+	event->clocks.size = perf_clocks_size(event);
 	timens_add_monotonic(&mono);
 	timens_add_boottime(&boot);
 	event->clocks.mono_offset_ns = timespec64_to_ns(&mono);
@@ -93,7 +96,8 @@ void perf_clocks_event_free(struct perf_event *event)
 }
 
 /* Like the clocks behind use_clockid, this ignores time namespaces. */
-static __always_inline u64 time_of(const struct clock_snapshot *snap, struct perf_event *event)
+static __always_inline u64 time_of(struct perf_event *event, const struct clock_snapshot *snap,
+				   const struct clock_fixed *fixed)
 {
 	if (!event->attr.use_clockid)
 		return snap->local_ns;
@@ -104,129 +108,202 @@ static __always_inline u64 time_of(const struct clock_snapshot *snap, struct per
 
 	switch (event->attr.clockid) {
 	case CLOCK_REALTIME:
-		return snap->mono_ns + snap->offs_real;
+		return snap->mono_ns + fixed->offs_real;
 	case CLOCK_BOOTTIME:
-		return snap->mono_ns + snap->offs_boot;
+		return snap->mono_ns + fixed->offs_boot;
 	case CLOCK_TAI:
-		return snap->mono_ns + snap->offs_tai;
+		return snap->mono_ns + fixed->offs_tai;
 	default:
 		return snap->mono_ns;
 	}
+}
+
+static __always_inline void fill_payload(struct perf_clocks_payload *payload,
+					 const struct perf_event *event,
+					 const struct clock_snapshot *snap,
+					 const struct clock_fixed *fixed)
+{
+	const struct perf_event_clocks *own = &event->clocks;
+	u32 mask = event->attr.sample_clocks;
+	u64 *value = payload->value;
+
+	payload->info = mask | (u64)snap->flags << PERF_CLOCKS_FLAGS_SHIFT |
+			(u64)counter_of_cs_id[snap->cs_id] << PERF_CLOCKS_COUNTER_SHIFT |
+			(u64)fixed->dither_ppb << PERF_CLOCKS_DITHER_SHIFT;
+	payload->sync = fixed->generation | (u64)snap->skew_ns << PERF_CLOCKS_SKEW_SHIFT;
+
+	if (mask & BIT(PERF_CLOCK_PERF))
+		*value++ = snap->local_ns;
+	if (mask & BIT(PERF_CLOCK_REALTIME))
+		*value++ = snap->mono_ns + fixed->offs_real;
+	if (mask & BIT(PERF_CLOCK_MONOTONIC))
+		*value++ = snap->mono_ns + own->mono_offset_ns;
+	if (mask & BIT(PERF_CLOCK_MONOTONIC_RAW))
+		*value++ = snap->raw_ns + own->mono_offset_ns;
+	if (mask < BIT(PERF_CLOCK_BOOTTIME))
+		return;
+
+	if (mask & BIT(PERF_CLOCK_BOOTTIME))
+		*value++ = snap->mono_ns + fixed->offs_boot + own->boot_offset_ns;
+	if (mask & BIT(PERF_CLOCK_TAI))
+		*value++ = snap->mono_ns + fixed->offs_tai;
+	if (!(mask & BIT(PERF_CLOCK_COUNTER)))
+		return;
+
+	if (likely(may_read_counter(event, snap))) {
+		*value = snap->cycles;
+	} else {
+		*value = 0;
+		payload->info |= PERF_CLOCKS_FLAG_NO_COUNTER << PERF_CLOCKS_FLAGS_SHIFT;
+	}
+}
+
+#define POSIX_CLOCKS	(PERF_CLOCKS_ALL & ~(BIT(PERF_CLOCK_PERF) | BIT(PERF_CLOCK_COUNTER)))
+
+/* The payload of any snapshot, with zeroes for the clocks that it does not know. */
+static void make_payload(struct perf_clocks_payload *payload, const struct perf_event *event,
+			 const struct clock_snapshot *snap)
+{
+	u16 mask = event->attr.sample_clocks, unknown = 0;
+
+	fill_payload(payload, event, snap, &snap->fixed);
+
+	if (snap->flags & CLOCK_SNAPSHOT_UNCONVERTED) {
+		unknown = POSIX_CLOCKS;
+		payload->info |= PERF_CLOCKS_FLAG_UNAVAILABLE << PERF_CLOCKS_FLAGS_SHIFT;
+	} else if (snap->flags & CLOCK_SNAPSHOT_UNAVAILABLE) {
+		unknown = POSIX_CLOCKS | BIT(PERF_CLOCK_COUNTER);
+	}
+
+	if (unknown)
+		memset(&payload->value[!!(mask & BIT(PERF_CLOCK_PERF))], 0,
+		       hweight16(mask & unknown) * sizeof(u64));
 }
 
 /**
  * perf_sample_save_clocks - give a sample the clocks of another moment
  * @data:	the sample, which must be for @event alone
  * @event:	its event
- * @snap:	that moment, which must stay as it is until the sample is written
+ * @snap:	that moment
+ * @payload:	where to keep the clocks until the sample is written
  */
 void perf_sample_save_clocks(struct perf_sample_data *data, struct perf_event *event,
-			     const struct clock_snapshot *snap)
+			     const struct clock_snapshot *snap,
+			     struct perf_clocks_payload *payload)
 {
-	data->clocks = snap;
-	data->clocks_info = 0;
-	data->time = time_of(snap, event);
+	make_payload(payload, event, snap);
+	data->clocks = payload;
+	data->time = time_of(event, snap, &snap->fixed);
 	data->sample_flags |= PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS;
 }
 
-/* Take the clocks now, into @snap, unless the driver has saved some. */
-void perf_clocks_prepare(struct perf_sample_data *data, struct perf_event *event,
-			 struct clock_snapshot *snap)
+static noinline void save_present(struct perf_sample_data *data, struct perf_event *event,
+				  struct perf_clocks_payload *payload)
 {
+	struct clock_snapshot snap;
+
+	clock_snapshot_take(&snap);
+	perf_sample_save_clocks(data, event, &snap, payload);
+}
+
+/* Take the clocks now, into @payload, unless the driver has saved some. */
+void perf_clocks_prepare(struct perf_sample_data *data, struct perf_event *event,
+			 struct perf_clocks_payload *payload)
+{
+	struct clock_snapshot snap __uninitialized;
+	const struct clock_fixed *fixed;
+	unsigned int seq;
+
 	if (data->sample_flags & PERF_SAMPLE_CLOCKS)
 		return;
 
-	preempt_disable_notrace();
-	clock_snapshot_take(snap);
-	preempt_enable_notrace();
+	data->clocks = payload;
+	data->sample_flags |= PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS;
 
-	perf_sample_save_clocks(data, event, snap);
+	guard(preempt_notrace)();
+
+	if (likely(clock_snapshot_peek(&snap, &fixed, &seq))) {
+		data->time = time_of(event, &snap, fixed);
+		fill_payload(payload, event, &snap, fixed);
+		if (likely(!clock_snapshot_peek_failed(seq)))
+			return;
+	}
+	save_present(data, event, payload);
 }
 
-#define POSIX_CLOCKS	(PERF_CLOCKS_ALL & ~(BIT(PERF_CLOCK_PERF) | BIT(PERF_CLOCK_COUNTER)))
-#define NO_POSIX_CLOCKS	(CLOCK_SNAPSHOT_UNAVAILABLE | CLOCK_SNAPSHOT_UNCONVERTED)
-
-/* Return the end of the payload. */
-static __always_inline u64 *fill_payload(u64 *payload, const struct perf_sample_data *data,
-					 const struct perf_event *event)
+/*
+ * perf_event_header__init() for a PERF_RECORD_LOST, which shares @data with the
+ * record that follows it. The time of a sample has to match its clocks, so an
+ * event with clocks keeps the time and the IDs that @data has.
+ */
+void perf_clocks_init_lost(struct perf_event_header *header, struct perf_sample_data *data,
+			   u16 size, struct perf_event *event)
 {
-	const struct clock_snapshot *snap = data->clocks;
-	const struct perf_event_clocks *own = &event->clocks;
-	u32 mask = event->attr.sample_clocks;
-	u64 *value = payload + 2;
-
-	payload[0] = data->clocks_info | mask | (u64)snap->flags << PERF_CLOCKS_FLAGS_SHIFT |
-		     (u64)counter_of_cs_id[snap->cs_id] << PERF_CLOCKS_COUNTER_SHIFT |
-		     (u64)snap->dither_ppb << PERF_CLOCKS_DITHER_SHIFT;
-	payload[1] = snap->generation | (u64)snap->skew_ns << PERF_CLOCKS_SKEW_SHIFT;
-
-	if (mask & BIT(PERF_CLOCK_PERF))
-		*value++ = snap->local_ns;
-	if (mask & BIT(PERF_CLOCK_REALTIME))
-		*value++ = snap->mono_ns + snap->offs_real;
-	if (mask & BIT(PERF_CLOCK_MONOTONIC))
-		*value++ = snap->mono_ns + own->mono_offset_ns;
-	if (mask & BIT(PERF_CLOCK_MONOTONIC_RAW))
-		*value++ = snap->raw_ns + own->mono_offset_ns;
-	if (mask < BIT(PERF_CLOCK_BOOTTIME))
-		return value;
-
-	if (mask & BIT(PERF_CLOCK_BOOTTIME))
-		*value++ = snap->mono_ns + snap->offs_boot + own->boot_offset_ns;
-	if (mask & BIT(PERF_CLOCK_TAI))
-		*value++ = snap->mono_ns + snap->offs_tai;
-	if (mask & BIT(PERF_CLOCK_COUNTER)) {
-		bool readable = may_read_counter(event, snap);
-
-		if (unlikely(!readable))
-			payload[0] |= PERF_CLOCKS_FLAG_NO_COUNTER << PERF_CLOCKS_FLAGS_SHIFT;
-		*value++ = readable ? snap->cycles : 0;
+	if (!has_sample_clocks(event)) {
+		perf_event_header__init(header, data, PERF_RECORD_LOST, 0, size, event);
+		return;
 	}
-	return value;
+
+	*header = (struct perf_event_header) {
+		.type	= PERF_RECORD_LOST,
+		.size	= size + (event->attr.sample_id_all ? event->id_header_size : 0),
+	};
 }
 
-static noinline void output_with_copy(struct perf_output_handle *handle,
-				      struct perf_sample_data *data, struct perf_event *event)
+/* The driver writes this sample itself, out of a buffer of unknown age. */
+static noinline void output_late(struct perf_output_handle *handle, struct perf_event *event)
 {
-	u16 mask = event->attr.sample_clocks;
-	u64 payload[2 + PERF_CLOCK_MAX];
-	u64 *end, *posix = payload + 2 + !!(mask & BIT(PERF_CLOCK_PERF));
-	struct clock_snapshot late;
+	struct perf_clocks_payload payload;
+	struct clock_snapshot snap;
 
-	/* The driver writes this sample itself, out of a buffer of unknown age. */
-	if (!(data->sample_flags & PERF_SAMPLE_CLOCKS)) {
-		scoped_guard(preempt_notrace)
-			clock_snapshot_take(&late);
-		perf_clocks_mark_late(&late);
-		data->clocks = &late;
-		data->clocks_info = 0;
+	scoped_guard(preempt_notrace)
+		clock_snapshot_take(&snap);
+	perf_clocks_mark_late(&snap);
+
+	make_payload(&payload, event, &snap);
+	perf_output_copy(handle, &payload, event->clocks.size);
+}
+
+static __always_inline void copy_words(void *to, const void *from, size_t offset, size_t nr)
+{
+	memcpy(to + offset, from + offset, nr * sizeof(u64));
+}
+
+/* For 3 to 9 words, a loop costs more than copying some of them twice. */
+static __always_inline void copy_payload(void *to, const struct perf_clocks_payload *from,
+					 size_t size)
+{
+	static_assert(sizeof(*from) <= 9 * sizeof(u64));
+
+	copy_words(to, from, 0, 3);
+	if (size <= 4 * sizeof(u64)) {
+		copy_words(to, from, size - sizeof(u64), 1);
+		return;
 	}
 
-	end = fill_payload(payload, data, event);
-	if (data->clocks->flags & CLOCK_SNAPSHOT_UNCONVERTED) {
-		memset(posix, 0, hweight16(mask & POSIX_CLOCKS) * sizeof(u64));
-		payload[0] |= PERF_CLOCKS_FLAG_UNAVAILABLE << PERF_CLOCKS_FLAGS_SHIFT;
-	} else if (data->clocks->flags & CLOCK_SNAPSHOT_UNAVAILABLE) {
-		memset(posix, 0, (end - posix) * sizeof(u64));
-	}
-
-	perf_output_copy(handle, payload, (end - payload) * sizeof(u64));
+	copy_words(to, from, size - 3 * sizeof(u64), 3);
+	if (size > 6 * sizeof(u64))
+		copy_words(to, from, 3 * sizeof(u64), 3);
 }
 
 void perf_clocks_output(struct perf_output_handle *handle, struct perf_sample_data *data,
 			struct perf_event *event)
 {
-	if (likely(data->sample_flags & PERF_SAMPLE_CLOCKS &&
-		   !(data->clocks->flags & NO_POSIX_CLOCKS) &&
-		   handle->size > (2 + PERF_CLOCK_MAX) * sizeof(u64))) {
-		/* It ends before the page does, so it can be built in place. */
-		void *end = fill_payload(handle->addr, data, event);
+	size_t size = event->clocks.size;
+	void *to = handle->addr;
 
-		handle->size -= end - handle->addr;
-		handle->addr = end;
-	} else {
-		output_with_copy(handle, data, event);
+	if (unlikely(!(data->sample_flags & PERF_SAMPLE_CLOCKS))) {
+		output_late(handle, event);
+		return;
 	}
 
 	perf_clocks_forget(data);
+	if (unlikely(handle->size <= size)) {
+		perf_output_copy(handle, data->clocks, size);
+		return;
+	}
+
+	handle->addr += size;
+	handle->size -= size;
+	copy_payload(to, data->clocks, size);
 }

@@ -14,29 +14,18 @@ static inline u16 perf_clocks_size(const struct perf_event *event)
 	return (2 + hweight16(event->attr.sample_clocks)) * sizeof(u64);
 }
 
-/* The snapshot of @data goes out of scope, and a software event can use @data again. */
+/* The payload of @data goes out of scope, and a software event can use @data again. */
 static inline void perf_clocks_forget(struct perf_sample_data *data)
 {
 	data->sample_flags &= ~(PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS);
 }
 
-/*
- * The header of a PERF_RECORD_LOST of @size bytes, which takes its IDs and time
- * from the record that follows it. perf_event_header__init() would read those
- * again, and the time of a sample has to match its clocks.
- */
-static inline struct perf_event_header perf_clocks_lost_header(struct perf_event *event, u16 size)
-{
-	return (struct perf_event_header) {
-		.type	= PERF_RECORD_LOST,
-		.size	= size + (event->attr.sample_id_all ? event->id_header_size : 0),
-	};
-}
-
 int perf_clocks_event_init(struct perf_event *event);
 void perf_clocks_event_free(struct perf_event *event);
 void perf_clocks_prepare(struct perf_sample_data *data, struct perf_event *event,
-			 struct clock_snapshot *snap);
+			 struct perf_clocks_payload *payload);
+void perf_clocks_init_lost(struct perf_event_header *header, struct perf_sample_data *data,
+			   u16 size, struct perf_event *event);
 void perf_clocks_output(struct perf_output_handle *handle, struct perf_sample_data *data,
 			struct perf_event *event);
 

@@ -53,14 +53,9 @@ static struct clock_snapshot at_suspend;
 void (*clock_snapshot_test_hook)(struct clock_latch *latch, int index);
 #endif
 
-bool __weak arch_local_clock_shares(const struct clocksource *cs)
+bool __weak arch_local_clock_line(const struct clocksource *cs, struct local_clock_line *line)
 {
 	return false;
-}
-
-u64 __weak arch_local_clock_at(u64 cycles)
-{
-	return 0;
 }
 
 /*
@@ -75,34 +70,23 @@ static __always_inline u64 cycles_since(const struct clock_lines *lines, u64 cyc
 	return delta > lines->max_cycles && delta & ~(lines->mask >> 1) ? 0 : delta;
 }
 
-static noinline notrace void lines_far_at(const struct clock_lines *lines,
-					  struct clock_snapshot *snap)
+static notrace u64 local_at(const struct clock_lines *lines, u64 cycles)
 {
-	u64 delta = cycles_since(lines, snap->cycles, lines->cycle_last);
+	const struct local_clock_line *arch = &lines->arch;
 
-	snap->mono_ns = clock_line_at(&lines->mono, delta, lines->shift & 63);
-	snap->raw_ns = clock_line_at(&lines->raw, delta, lines->shift & 63);
+	return arch->base_ns + mul_u64_u32_shr((cycles - arch->base_cycles) & lines->mask,
+					       arch->mult, arch->shift & 63);
 }
 
-static __always_inline u64 line_near_at(const struct clock_line *line, u64 delta, u32 shift)
+static notrace void lines_at(const struct clock_lines *lines, u64 cycles,
+			     struct clock_snapshot *snap)
 {
-	return line->base_ns + ((delta * line->mult + line->shifted_ns) >> shift);
-}
-
-static __always_inline void lines_at(const struct clock_lines *lines, u64 cycles,
-				     struct clock_snapshot *snap)
-{
-	u64 delta = (cycles - lines->cycle_last) & lines->mask;
-	u32 shift = lines->shift & 63;
+	u64 delta = cycles_since(lines, cycles, lines->cycle_last);
 
 	snap->cycles = cycles;
 	snap->fixed = lines->fixed;
-	if (likely(delta <= lines->max_cycles)) {
-		snap->mono_ns = line_near_at(&lines->mono, delta, shift);
-		snap->raw_ns = line_near_at(&lines->raw, delta, shift);
-	} else {
-		lines_far_at(lines, snap);
-	}
+	snap->mono_ns = clock_line_at(&lines->mono, delta, lines->shift & 63);
+	snap->raw_ns = clock_line_at(&lines->raw, delta, lines->shift & 63);
 }
 
 /*
@@ -110,8 +94,7 @@ static __always_inline void lines_at(const struct clock_lines *lines, u64 cycles
  * The clocksource measures the bracket because an unstable local_clock() can
  * stand still and would report a width of 0.
  */
-static noinline notrace u64 read_bracketed(const struct clock_lines *lines,
-					   struct clock_snapshot *snap)
+static notrace u64 read_bracketed(const struct clock_lines *lines, struct clock_snapshot *snap)
 {
 	struct clocksource *clock = READ_ONCE(lines->clock);
 	u64 first, cycles, width;
@@ -136,15 +119,13 @@ static noinline notrace u64 read_bracketed(const struct clock_lines *lines,
 	return cycles;
 }
 
-static __always_inline void lines_read(const struct clock_lines *lines,
-				       struct clock_snapshot *snap)
+static notrace void lines_read(const struct clock_lines *lines, struct clock_snapshot *snap)
 {
-	struct clocksource *clock = READ_ONCE(lines->shared);
 	u64 cycles;
 
-	if (likely(clock)) {
-		cycles = clock->read(clock);
-		snap->local_ns = arch_local_clock_at(cycles);
+	if (likely(lines->shared)) {
+		cycles = arch_shared_counter_read();
+		snap->local_ns = local_at(lines, cycles);
 		snap->skew_ns = 0;
 	} else {
 		cycles = read_bracketed(lines, snap);
@@ -166,15 +147,11 @@ static __always_inline void lines_read(const struct clock_lines *lines,
  */
 void notrace clock_snapshot_take(struct clock_snapshot *snap)
 {
-	const struct clock_lines *lines;
 	unsigned int seq;
 
 	do {
 		seq = read_seqcount_latch(&clock_latch.seq);
-		lines = &clock_latch.lines[seq & 1];
-		/* GCC would work out this address three times. */
-		OPTIMIZER_HIDE_VAR(lines);
-		lines_read(lines, snap);
+		lines_read(&clock_latch.lines[seq & 1], snap);
 	} while (read_seqcount_latch_retry(&clock_latch.seq, seq));
 }
 
@@ -255,6 +232,23 @@ static void line_from_tkr(struct clock_line *line, const struct tk_read_base *tk
 	line->mult = tkr->mult;
 }
 
+/* Let local_clock() start where the other lines do, so that 64 bits are enough for a while. */
+static void rebase_local_line(struct clock_lines *lines)
+{
+	const struct local_clock_line *arch = &lines->arch;
+
+	if (lines->cycle_last < arch->base_cycles)
+		return;
+
+	lines->local = (struct clock_line) {
+		.base_ns	= local_at(lines, lines->cycle_last),
+		.shifted_ns	= ((lines->cycle_last - arch->base_cycles) * arch->mult) &
+				  (BIT_ULL(arch->shift) - 1),
+		.mult		= arch->mult,
+	};
+	lines->peek_cycles = min_t(u64, lines->max_cycles, S32_MAX);
+}
+
 static void lines_from_tk(struct clock_lines *lines, const struct timekeeper *tk)
 {
 	struct clocksource *cs = tk->tkr_mono.clock;
@@ -294,8 +288,9 @@ static void lines_from_tk(struct clock_lines *lines, const struct timekeeper *tk
 	if (!sched_clock_stable())
 		lines->fixed.flags |= CLOCK_SNAPSHOT_UNSTABLE;
 #endif
-	if (!(lines->fixed.flags & CLOCK_SNAPSHOT_UNSTABLE) && arch_local_clock_shares(cs))
-		lines->shared = lines->clock;
+	lines->shared = !lines->fixed.flags && arch_local_clock_line(cs, &lines->arch);
+	if (lines->shared)
+		rebase_local_line(lines);
 }
 
 static void write_lines(int index, const struct clock_lines *lines)
@@ -307,9 +302,8 @@ static void write_lines(int index, const struct clock_lines *lines)
 	if (hook)
 		hook(&clock_latch, index);
 #endif
-	memcpy(copy, lines, offsetof(struct clock_lines, shared));
-	/* A reader follows these before it learns that it has to retry. */
-	WRITE_ONCE(copy->shared, lines->shared);
+	memcpy(copy, lines, offsetof(struct clock_lines, clock));
+	/* A reader follows this before it learns that it has to retry. */
 	WRITE_ONCE(copy->clock, lines->clock);
 }
 
@@ -391,7 +385,7 @@ static void note_suspend(const struct clock_lines *old, const struct clock_lines
 	lines_at(old, new->cycle_last, &at_suspend);
 
 	if (old->shared)
-		at_suspend.local_ns = arch_local_clock_at(new->cycle_last);
+		at_suspend.local_ns = local_at(old, new->cycle_last);
 	else
 		at_suspend.skew_ns = min_t(u64, U32_MAX, at_suspend.skew_ns +
 					   (at_suspend.raw_ns - read_raw_ns));

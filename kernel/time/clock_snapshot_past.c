@@ -3,7 +3,6 @@
  * Clock snapshots for a counter value that hardware recorded some time ago.
  */
 #include <linux/clock_snapshot.h>
-#include <linux/clocksource.h>
 #include <linux/minmax.h>
 
 #include "clock_snapshot_internal.h"
@@ -55,7 +54,7 @@ static bool find_lines(struct clock_lines *lines, u64 cycles, u64 *end)
 		return false;
 
 	/* A counter that is behind its own past was reset. */
-	*end = lines->shared->read(lines->shared);
+	*end = arch_shared_counter_read();
 	if (cycles > *end)
 		return false;
 
@@ -85,6 +84,7 @@ static bool estimate(struct clock_snapshot *snap, u64 local_ns)
  * @snap:	the result
  * @cycles:	what the counter behind the stable local_clock() read then; it
  *		must be 64 bits wide
+ * @local_ns:	local_clock() at that reading
  * @cs_id:	the enum clocksource_ids of that counter
  *
  * The raw clock has one rate, so it is extended backwards exactly. The mult of
@@ -97,10 +97,10 @@ static bool estimate(struct clock_snapshot *snap, u64 local_ns)
  * Return: false if @cycles is ahead of the counter, which was therefore reset.
  *	   @snap then has the present.
  */
-bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, unsigned int cs_id)
+bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, u64 local_ns, unsigned int cs_id)
 {
-	u64 end, local_ns = arch_local_clock_at(cycles);
 	struct clock_lines lines;
+	u64 end;
 
 	if (find_lines(&lines, cycles, &end)) {
 		snap->mono_ns = line_extended(&lines, &lines.mono, cycles);

@@ -217,6 +217,42 @@ static void clocks_match_their_accessors(struct kunit *test)
 	}
 }
 
+/* A peek takes the short way, in 64 bits. It must come to the same nanosecond. */
+static void a_peek_is_exact(struct kunit *test)
+{
+	int nr_peeks = 0;
+
+	if (first.skew_ns)
+		kunit_skip(test, "needs one counter for all clocks");
+
+	for (int i = 0; i < 1000; i++) {
+		struct clock_snapshot snap = { };
+		const struct clock_fixed *fixed;
+		struct clock_lines lines;
+		unsigned int seq;
+		bool peeked;
+		u64 delta;
+
+		scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+			peeked = clock_snapshot_peek(&snap, &fixed, &seq);
+			peeked &= !clock_snapshot_peek_failed(seq);
+			lines = clock_latch.lines[0];
+		}
+		usleep_range(20, 40);
+		if (!peeked)
+			continue;
+
+		nr_peeks++;
+		delta = (snap.cycles - lines.arch.base_cycles) & lines.mask;
+		KUNIT_ASSERT_EQ(test, snap.local_ns - lines.arch.base_ns,
+				mul_u64_u32_shr(delta, lines.arch.mult, lines.arch.shift));
+		delta = (snap.cycles - lines.cycle_last) & lines.mask;
+		KUNIT_ASSERT_EQ(test, snap.mono_ns, clock_line_at(&lines.mono, delta, lines.shift));
+		KUNIT_ASSERT_EQ(test, snap.raw_ns, clock_line_at(&lines.raw, delta, lines.shift));
+	}
+	KUNIT_EXPECT_GT(test, nr_peeks, 0);
+}
+
 static void step_is_logged_with_both_sides(struct kunit *test)
 {
 	struct clock_break brk;
@@ -670,6 +706,7 @@ static void test_exit(struct kunit *test)
 
 static struct kunit_case clock_snapshot_cases[] = {
 	KUNIT_CASE(clocks_match_their_accessors),
+	KUNIT_CASE(a_peek_is_exact),
 	KUNIT_CASE(step_is_logged_with_both_sides),
 	KUNIT_CASE(frequency_change_is_a_break),
 	KUNIT_CASE(tai_offset_is_a_break),

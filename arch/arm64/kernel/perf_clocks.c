@@ -9,36 +9,27 @@
 
 #include <clocksource/arm_arch_timer.h>
 
-/* With an erratum workaround the two have different readers, and do not share. */
-bool arch_local_clock_shares(const struct clocksource *cs)
-{
-	unsigned int seq;
-	bool shares;
-
-	do {
-		shares = sched_clock_read_begin(&seq)->read_sched_clock == arch_timer_read_counter;
-	} while (sched_clock_read_retry(seq));
-
-	return shares && cs->id == CSID_ARM_ARCH_COUNTER;
-}
-
-u64 notrace arch_local_clock_at(u64 cycles)
+/*
+ * sched_clock() moves its epoch about once an hour, which drops a fraction of a
+ * nanosecond. The next timekeeping update picks that up.
+ */
+bool arch_local_clock_line(const struct clocksource *cs, struct local_clock_line *line)
 {
 	const struct clock_read_data *rd;
 	unsigned int seq;
-	u64 delta, ns;
+	bool same_reader;
 
 	do {
 		rd = sched_clock_read_begin(&seq);
-		delta = (cycles - rd->epoch_cyc) & rd->sched_clock_mask;
-		ns = rd->epoch_ns;
-
-		/* Another CPU can have moved the epoch past @cycles since the reading. */
-		if (unlikely(delta > rd->sched_clock_mask >> 1))
-			ns -= ((-delta & rd->sched_clock_mask) * rd->mult) >> rd->shift;
-		else
-			ns += (delta * rd->mult) >> rd->shift;
+		/* With an erratum workaround, sched_clock() has a reader of its own. */
+		same_reader = rd->read_sched_clock == arch_timer_read_counter;
+		*line = (struct local_clock_line) {
+			.base_cycles	= rd->epoch_cyc,
+			.base_ns	= rd->epoch_ns,
+			.mult		= rd->mult,
+			.shift		= rd->shift,
+		};
 	} while (sched_clock_read_retry(seq));
 
-	return ns;
+	return same_reader && cs->id == CSID_ARM_ARCH_COUNTER;
 }

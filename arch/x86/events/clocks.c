@@ -10,15 +10,22 @@
 #include <asm/timer.h>
 #include <asm/tsc.h>
 
-bool arch_local_clock_shares(const struct clocksource *cs)
+/* While sched_clock() is stable, all CPUs have the same scale. */
+bool arch_local_clock_line(const struct clocksource *cs, struct local_clock_line *line)
 {
-	return (cs->id == CSID_X86_TSC || cs->id == CSID_X86_TSC_EARLY) &&
-	       using_native_sched_clock();
-}
+	struct cyc2ns_data data;
 
-u64 notrace arch_local_clock_at(u64 cycles)
-{
-	return native_sched_clock_from_tsc(cycles) + __sched_clock_offset;
+	if ((cs->id != CSID_X86_TSC && cs->id != CSID_X86_TSC_EARLY) || !using_native_sched_clock())
+		return false;
+
+	cyc2ns_read_begin(&data);
+	*line = (struct local_clock_line) {
+		.base_ns	= data.cyc2ns_offset + __sched_clock_offset,
+		.mult		= data.cyc2ns_mul,
+		.shift		= data.cyc2ns_shift,
+	};
+	cyc2ns_read_end();
+	return true;
 }
 
 bool arch_perf_may_read_tsc(void)

@@ -12,7 +12,7 @@
 #include "pebs_clocks.h"
 
 /* A CPU drains one record at a time. */
-static DEFINE_PER_CPU(struct clock_snapshot, record_clocks);
+static DEFINE_PER_CPU(struct perf_clocks_payload, record_clocks);
 
 static bool tsc_gives_perf_clock(void)
 {
@@ -42,17 +42,18 @@ u64 intel_pebs_clocks_large_flags(struct perf_event *event)
 /* @event has PERF_SAMPLE_CLOCKS, and @tsc is from its record. */
 void intel_pebs_clocks_setup(struct perf_event *event, struct perf_sample_data *data, u64 tsc)
 {
-	struct clock_snapshot *snap = this_cpu_ptr(&record_clocks);
+	u64 local_ns = native_sched_clock_from_tsc(tsc) + __sched_clock_offset;
+	struct clock_snapshot snap;
 	bool placed = false;
 
 	if (likely(tsc_gives_perf_clock()))
-		placed = clock_snapshot_at(snap, tsc, CSID_X86_TSC);
+		placed = clock_snapshot_at(&snap, tsc, local_ns, CSID_X86_TSC);
 	else
-		clock_snapshot_take(snap);
+		clock_snapshot_take(&snap);
 
 	/* A record with its own interrupt is as late as any other sample. */
 	if (!placed && event->hw.flags & PERF_X86_EVENT_LARGE_PEBS)
-		perf_clocks_mark_late(snap);
+		perf_clocks_mark_late(&snap);
 
-	perf_sample_save_clocks(data, event, snap);
+	perf_sample_save_clocks(data, event, &snap, this_cpu_ptr(&record_clocks));
 }

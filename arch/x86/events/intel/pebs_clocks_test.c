@@ -329,6 +329,8 @@ static void clockid_alone_has_the_time_of_the_drain(struct kunit *test)
 	u64 before_ns;
 
 	open_event(test, 0, CLOCK_MONOTONIC_RAW);
+	/* Only the system call sets an event's clock. */
+	rig->event->clock = ktime_get_raw_fast_ns;
 	KUNIT_EXPECT_FALSE(test, rig->event->clocks.holds_snapshot);
 	add_records(rig, 1, 10);
 	before_ns = ktime_get_raw_ns();
