@@ -27,15 +27,18 @@ static enum clk clk_of(struct clock_recording *recording, enum log_clock clock)
 	return clks[clock][!!(clock_recording__known(recording) & CLK_BIT(clks[clock][1]))];
 }
 
-static bool to_sample_time(struct clock_recording *recording, s64 *value)
+/* Every line needs these, and they do not change. */
+static void learn_sample_clock(struct event_placer *placer)
 {
-	u64 time;
+	struct clock_recording *recording = placer->recording;
+	const s64 any_ns = CLOCK_TIME_MAX / 2;
+	u64 time = 0;
 
-	if (!clock_recording__to_sample_time(recording, clock_recording__time_clock(recording),
-					     *value, &time))
-		return false;
-	*value = time;
-	return true;
+	placer->sample_clk = clock_recording__time_clock(recording);
+	placer->has_sample_clock = clock_recording__to_sample_time(recording, placer->sample_clk,
+								   any_ns, &time);
+	placer->sample_offset_ns = time - any_ns;
+	placer->file_bound_ns = clock_recording__meta(recording)->rewritten_bound_ns;
 }
 
 /* Not every track reaches the very end, so move inwards until @clk is known. */
@@ -54,6 +57,7 @@ void event_placer__set_up(struct event_placer *placer, struct clock_recording *r
 			  enum log_clock clock)
 {
 	*placer = (struct event_placer) { .recording = recording, .clk = clk_of(recording, clock) };
+	learn_sample_clock(placer);
 	placer->has_ends = (clock_recording__known(recording) & CLK_BIT(placer->clk)) &&
 			   clock_recording__extent(recording, &placer->end[0], &placer->end[1]) &&
 			   read_end(placer, 0) && read_end(placer, 1);
@@ -129,8 +133,8 @@ static void add_inside(const struct event_placer *placer, struct clock_time read
 		       struct event_places *places)
 {
 	struct clock_recording *recording = placer->recording;
-	enum clk to = clock_recording__time_clock(recording);
-	u64 more_ns = clock_recording__meta(recording)->rewritten_bound_ns;
+	enum clk to = placer->sample_clk;
+	u64 more_ns = placer->file_bound_ns;
 	struct clock_answer answer;
 
 	clock_recording__convert(recording, placer->clk, to, -1, reading, &answer);
@@ -145,7 +149,8 @@ static void add_inside(const struct event_placer *placer, struct clock_time read
 		struct clock_time time = answer.time[i];
 
 		time.bound = clock_bound__add(time.bound, more_ns);
-		if (to_sample_time(recording, &time.value))
+		time.value += placer->sample_offset_ns;
+		if (placer->has_sample_clock && time.value > 0)
 			places->at[places->nr++] = time;
 	}
 }

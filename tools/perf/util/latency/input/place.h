@@ -12,6 +12,11 @@ struct clock_recording;
 struct event_placer {
 	struct clock_recording *recording;
 	enum clk clk;
+	/* The clock of the samples, what turns its readings into their times, and their bound. */
+	enum clk sample_clk;
+	bool has_sample_clock;
+	s64 sample_offset_ns;
+	u64 file_bound_ns;
 	/* The recording's two ends, if known: as times of samples, and on @clk. */
 	bool has_ends;
 	s64 end[2];
