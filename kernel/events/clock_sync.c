@@ -193,7 +193,7 @@ static bool ring_is_being_written(struct perf_event *event)
 	struct perf_buffer *rb;
 
 	guard(rcu)();
-	rb = rcu_dereference(event->rb);
+	rb = READ_ONCE(event->rb);
 	return rb && READ_ONCE(rb->nest);
 }
 

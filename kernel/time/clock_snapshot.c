@@ -462,17 +462,11 @@ static const struct clock_break *publish_break(struct clock_lines *new, unsigned
 	return brk;
 }
 
-void __clock_snapshot_update(const struct timekeeper *tk)
+static void update_lines(const struct timekeeper *tk)
 {
 	const struct clock_lines *old = &clock_latch.lines[0];
 	struct clock_lines new;
 	unsigned int causes;
-
-	lockdep_assert_held(&timekeeper_lock);
-	if (!nr_users)
-		return;
-
-	guard(raw_spinlock)(&writer_lock);
 
 	lines_from_tk(&new, tk);
 	if (new.fixed.flags & CLOCK_SNAPSHOT_SUSPENDED) {
@@ -492,6 +486,17 @@ void __clock_snapshot_update(const struct timekeeper *tk)
 		publish(&new);
 }
 
+void __clock_snapshot_update(const struct timekeeper *tk)
+{
+	lockdep_assert_held(&timekeeper_lock);
+	if (!nr_users)
+		return;
+
+	raw_spin_lock(&writer_lock);
+	update_lines(tk);
+	raw_spin_unlock(&writer_lock);
+}
+
 /**
  * clock_snapshot_take_checked - take a snapshot that is on the line of its generation
  * @snap:	the result
@@ -505,7 +510,7 @@ void __clock_snapshot_update(const struct timekeeper *tk)
 void clock_snapshot_take_checked(struct clock_snapshot *snap)
 {
 	struct clock_course seen;
-	struct clock_lines same;
+	unsigned long flags;
 	unsigned int seq;
 
 	do {
@@ -517,15 +522,15 @@ void clock_snapshot_take_checked(struct clock_snapshot *snap)
 	if (!clock_snapshot_can_slip(snap) || clock_course_follow(&seen, snap))
 		return;
 
-	guard(raw_spinlock_irqsave)(&writer_lock);
-
+	raw_spin_lock_irqsave(&writer_lock, flags);
 	/* Another CPU may have logged the break by now. */
 	clock_snapshot_take_narrowest(snap);
-	if (!clock_snapshot_can_slip(snap) || follow_course(snap))
-		return;
+	if (clock_snapshot_can_slip(snap) && !follow_course(snap)) {
+		struct clock_lines same = clock_latch.lines[0];
 
-	same = clock_latch.lines[0];
-	*snap = publish_break(&same, CLOCK_BREAK_SLIP)->after;
+		*snap = publish_break(&same, CLOCK_BREAK_SLIP)->after;
+	}
+	raw_spin_unlock_irqrestore(&writer_lock, flags);
 }
 
 /* Nobody watched for breaks until now, so no entry of the log leads here. */
@@ -534,14 +539,14 @@ static void start_watching(void)
 	struct clock_snapshot snap;
 	struct clock_lines lines;
 
-	guard(raw_spinlock)(&writer_lock);
-
+	raw_spin_lock(&writer_lock);
 	lines_from_tk(&lines, timekeeping_get_locked());
 	start_generation(&lines, lines.fixed.generation + CLOCK_BREAK_LOG_SIZE);
 	publish(&lines);
 
 	clock_snapshot_take_narrowest(&snap);
 	start_course(&snap);
+	raw_spin_unlock(&writer_lock);
 }
 
 /**
