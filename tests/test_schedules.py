@@ -252,6 +252,26 @@ def incident(directory):
     return schedule.write()
 
 
+@pytest.mark.parametrize("parts, said", [
+    ((90, 10, 0), "in next (about 90.000 ms),"),
+    ((60, 40, 0), "in next (about 60.000 ms, of 100.000 ms in its caller keys),"),
+    ((40, 30, 30), "in keys (about 100.000 ms),")])
+def test_work_in_several_functions_names_their_caller(tmp_path, parts, said):
+    schedule = Schedule(tmp_path)
+    schedule.name(101, "worker")
+    schedule.name(102, "store")
+    schedule.run(101, 0, 5, 10, "serve", "futex_wait [k]<lock<serve")
+    start = 10
+    for function, ms in zip(("next", "match", "reply"), parts):
+        schedule.run(102, 1, start, start + ms, f"{function}<keys<main")
+        start += ms
+    schedule.run(102, 1, 110, 112, None, "idle")
+    schedule.wake(110.001, 101, 102, 1, "futex_wake [k]<unlock<main")
+    schedule.run(101, 0, 111, 115, "serve", "idle")
+    schedule.line(6, 114, "GET /cart", 101)
+    assert f"because store 102 was running {said}" in slowest(schedule.write())
+
+
 def test_one_stall_is_one_entry(tmp_path):
     recorded = incident(tmp_path)
     first, second = requests(recorded, "-n", 2)

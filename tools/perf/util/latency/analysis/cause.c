@@ -18,6 +18,8 @@ struct group {
 	const char *function;
 	const struct stack *stack;
 	u64 ns, second_ns;
+	const char *caller;
+	u64 caller_ns;
 };
 
 /* The samples or the waits of a group. */
@@ -62,8 +64,11 @@ static bool has_frame(const struct stack *stack, const char *name)
 	return false;
 }
 
-/* Work that is spread over many functions is named by the innermost caller of most of it. */
-static void name_by_caller(struct group *group, const struct tally *stacks)
+/*
+ * Find the innermost caller of three quarters of the work. If no one function has half of the
+ * work, that caller names it.
+ */
+static void find_caller(struct group *group, const struct tally *stacks)
 {
 	const struct stack *stack = group->stack;
 
@@ -75,12 +80,17 @@ static void name_by_caller(struct group *group, const struct tally *stacks)
 			continue;
 		for_each_share(share, stacks)
 			ns += has_frame(share->key, frame->name) ? share->ns : 0;
-		if (ns >= stacks->ns - stacks->ns / 4) {
+		if (ns < stacks->ns - stacks->ns / 4)
+			continue;
+		if (2 * group->ns < stacks->ns) {
 			group->function = frame->name;
 			group->ns = ns;
 			group->second_ns = 0;
-			return;
+		} else if (frame->name != group->function) {
+			group->caller = frame->name;
+			group->caller_ns = ns;
 		}
+		return;
 	}
 }
 
@@ -109,11 +119,12 @@ static int weigh(struct group *group, struct model *model)
 		group->stack = functions->shares->example;
 		group->ns = functions->shares->ns;
 		group->second_ns = tally__ns_at(functions, 1);
-		if (kind == STEP_RUNNING && 2 * group->ns < functions->ns)
-			name_by_caller(group, &profile.stacks);
+		if (kind == STEP_RUNNING && 4 * group->ns < 3 * functions->ns)
+			find_caller(group, &profile.stacks);
 		if (functions->ns > profile.ns) {
 			group->ns = (double)group->ns * profile.ns / functions->ns;
 			group->second_ns = (double)group->second_ns * profile.ns / functions->ns;
+			group->caller_ns = (double)group->caller_ns * profile.ns / functions->ns;
 		}
 	} else if (model && model->excludes_kernel && kind == STEP_RUNNING &&
 		   rest_ns > 2 * model->period_ns && rest_ns > functions->ns) {
@@ -253,6 +264,8 @@ static int describe(struct cause *cause, struct model *model, const struct path 
 	cause->ns = group->ns;
 	cause->function = group->function;
 	cause->stack = group->stack;
+	cause->caller = group->caller;
+	cause->caller_ns = group->caller_ns;
 	if (!model)
 		return 0;
 

@@ -31,6 +31,8 @@ struct rival {
  * @function: where, or NULL
  * @stack: one stack with that function, or NULL
  * @ns: how much of the path that is
+ * @caller: if @function has under three quarters of the work, its innermost caller that has more
+ * @caller_ns: how much of the path that one has
  * @unknown_ns: how much of the path is not known
  * @start: the start of the steps of @thread that make it up
  * @end: their end
@@ -47,9 +49,9 @@ struct cause {
 	enum step_kind kind;
 	const struct model_thread *thread;
 	size_t nr_threads;
-	const char *function;
+	const char *function, *caller;
 	const struct stack *stack;
-	u64 ns, unknown_ns;
+	u64 ns, caller_ns, unknown_ns;
 	s64 start, end;
 	bool is_own;
 	const struct rule *rule;

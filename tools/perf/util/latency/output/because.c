@@ -236,9 +236,13 @@ static void put_because(FILE *out, const struct verdict *verdict)
 			text__ms(text, cause->ns), cause->thread->pid);
 	} else {
 		put_activity(out, cause);
-		fprintf(out, " (%s%s)",
+		fprintf(out, " (%s%s",
 			cause->kind == STEP_RUNNING && cause->function ? "about " : "",
 			text__ms(text, cause->ns));
+		if (cause->caller)
+			fprintf(out, ", of %s in its caller %s", text__ms(text, cause->caller_ns),
+				cause->caller);
+		fputc(')', out);
 		put_rivals(out, cause);
 	}
 

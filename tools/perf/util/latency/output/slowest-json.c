@@ -119,6 +119,8 @@ static void add_root(struct json_object *parent, const struct cause *cause, bool
 	json__text(json, "kind", cause->quota ? "throttled" : kinds[cause->kind]);
 	json__text(json, "rule", cause->rule ? cause->rule->name : NULL);
 	json__text(json, "function", cause->function);
+	json__text(json, "caller", cause->caller);
+	json__maybe_int(json, "caller_ns", cause->caller, cause->caller_ns);
 	json__frames(json, "frames", cause->stack ? cause->stack->shown : NULL);
 	json__int(json, "ns", cause->ns);
 	if (cause->quota) {
