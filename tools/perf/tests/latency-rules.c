@@ -291,6 +291,18 @@ static int test__retries(struct test_suite *test __maybe_unused, int subtest __m
 		"because of a Java monitor: cron 102 was running in rebuild (about 100.000 ms), holding up this request";
 	CHECK(says(expected));
 
+	/* A check for deadlocks interrupts the wait, and the client's next message follows it. */
+	RUN(.acts = {
+		{ 100, 0, 1, "query", "ProcSleep", EVENTS },
+		{ 100, 300, 300.5, NULL, "ProcSleep", EVENTS, TIMER },
+		{ 100, 401, 402, "query", "secure_read", EVENTS, .by = 200, .wake = WAKE_SIGNAL },
+		{ 100, 403, 404, "query", "secure_read", EVENTS, .by = 300 },
+		{ 200, -9, 402, "vacuum", "idle" }, { 300, -9, 404, "client", "nap" },
+	}, .lines = { { 100, 0, 404 } }, .names = { { 200, "holder" } });
+	expected =
+		"because holder 200 was running in vacuum (about 400.000 ms), holding up this request";
+	CHECK(says(expected));
+
 	/* A loop wakes up for a client while it waits for its backend. */
 	RUN(.acts = {
 		{ 100, 0, 1, "proxy", "epoll", EVENTS },

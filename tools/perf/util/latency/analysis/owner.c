@@ -153,7 +153,7 @@ static bool wrote_unasked(const struct candidates *candidates, const struct mode
 	if (!write)
 		return false;
 	for_each_slice(slice, thread, first, write->time) {
-		if (slice->wake && slice->wake->kind == WAKE_THREAD && slice->wake->waker &&
+		if (slice->wake && slice->wake->kind <= WAKE_SIGNAL && slice->wake->waker &&
 		    ran_at_start(candidates, slice->wake->waker))
 			return false;
 	}

@@ -41,19 +41,24 @@ static const struct slice *wait_just_before(const struct slice *slice, s64 start
 	return NULL;
 }
 
-static bool is_timed_futex(const struct slice *slice)
+static bool has_timed_out(const struct slice *slice)
 {
-	return slice->wait == WAIT_FUTEX && slice->wake && slice->wake->kind == WAKE_TIMER;
+	return slice->wait != WAIT_OTHER && slice->wake && slice->wake->kind == WAKE_TIMER;
 }
 
-/* Python's GIL and Java's monitors are waited for with a timeout, again and again. */
+/* PostgreSQL waits for a lock in epoll, and hands it over with a signal. */
+static bool is_event_loop(const struct slice *wait)
+{
+	return wait->wait == WAIT_EVENTS && wait->wake->kind != WAKE_SIGNAL;
+}
+
+/* Python's GIL, Java's monitors and PostgreSQL's locks are waited for again after a timeout. */
 static s64 start_of_retries(const struct slice *wait, s64 start)
 {
 	const struct slice *earlier;
 
-	while (wait->wait == WAIT_FUTEX &&
-	       (earlier = wait_just_before(wait, start, SHORT_RUN_NS)) && is_timed_futex(earlier) &&
-	       earlier->site == wait->site)
+	while ((earlier = wait_just_before(wait, start, SHORT_RUN_NS)) && has_timed_out(earlier) &&
+	       earlier->wait == wait->wait && earlier->site == wait->site)
 		wait = earlier;
 	return wait->start;
 }
@@ -104,7 +109,8 @@ static s64 start_of_call(const struct model_thread *thread, const struct slice *
 static enum step_kind kind_of(const struct slice *slice)
 {
 	static const enum step_kind by_wake[WAKE_NR] = {
-		[WAKE_THREAD] = STEP_BLOCKED, [WAKE_LOOPBACK] = STEP_NETWORK,
+		[WAKE_THREAD] = STEP_BLOCKED, [WAKE_SIGNAL] = STEP_BLOCKED,
+		[WAKE_LOOPBACK] = STEP_NETWORK,
 		[WAKE_TIMER] = STEP_TIMER, [WAKE_DISK] = STEP_DISK, [WAKE_NETWORK] = STEP_NETWORK,
 		[WAKE_INTERRUPT] = STEP_INTERRUPT,
 	};
@@ -152,12 +158,12 @@ static int walk(struct path *path, const struct model_thread *thread, s64 start,
 		struct step step = { slice->start, end, kind_of(slice), thread, slice, hop };
 
 		/* A gap hides whether the timed waits just before it went on as retries. */
-		if (slice == doubtful && is_timed_futex(slice))
+		if (slice == doubtful && has_timed_out(slice))
 			step.kind = STEP_UNKNOWN;
 		if (step.kind == STEP_UNKNOWN)
 			doubtful = wait_just_before(slice, start, SHORT_RUN_NS);
 
-		if (waker && slice->wait == WAIT_EVENTS) {
+		if (waker && is_event_loop(slice)) {
 			if (last_events && waker->pid != waker_of(last_events)->pid &&
 			    handed_over_at(thread, waker, start, end) == INT64_MAX) {
 				step.kind = STEP_EVENTS;

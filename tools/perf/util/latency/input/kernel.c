@@ -17,6 +17,7 @@ enum clue {
 	CLUE_DISK,
 	CLUE_RECEIVE,
 	CLUE_SEND,
+	CLUE_KILL,
 	/* The frames beyond this one belong to whatever was interrupted. */
 	CLUE_INTERRUPT,
 	CLUE_NR,
@@ -37,6 +38,7 @@ static const char * const functions[CLUE_NR][12] = {
 	},
 	[CLUE_RECEIVE] = { "net_rx_action", "__napi_poll", "process_backlog" },
 	[CLUE_SEND] = { "__dev_queue_xmit", "loopback_xmit" },
+	[CLUE_KILL] = { "kill_pid_info", "kill_proc_info", "kill_something_info" },
 	[CLUE_INTERRUPT] = {
 		"__irq_exit_rcu", "irq_exit", "run_ksoftirqd", "asm_sysvec_",
 		"asm_common_interrupt", "do_interrupt_handler", "el0_interrupt", "el1_interrupt",
@@ -102,6 +104,8 @@ enum wake_kind kernel__wake_kind(struct hashmap *cache, struct machine *machine,
 			kind = WAKE_NETWORK;
 		if (clue == CLUE_SEND && kind == WAKE_NETWORK && context == CONTEXT_SOFTIRQ)
 			kind = WAKE_LOOPBACK;
+		if (clue == CLUE_KILL && kind == WAKE_THREAD)
+			kind = WAKE_SIGNAL;
 	}
 	return kind;
 }

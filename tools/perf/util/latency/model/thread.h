@@ -21,6 +21,8 @@ enum wait_kind {
 
 enum wake_kind {
 	WAKE_THREAD,
+	/* A thread, with kill(). */
+	WAKE_SIGNAL,
 	/* A thread, by sending a packet over the loopback device. */
 	WAKE_LOOPBACK,
 	WAKE_TIMER,
@@ -31,7 +33,7 @@ enum wake_kind {
 	WAKE_NR,
 };
 
-/* What ended a wait. Only the first two kinds have a @waker, if the recorder could see it. */
+/* What ended a wait. Only the first three kinds have a @waker, if the recorder could see it. */
 struct wake {
 	const struct model_thread *waker;
 	u32 stack_ref;

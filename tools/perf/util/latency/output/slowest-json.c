@@ -29,7 +29,8 @@ static void add_waker(struct json_object *json, struct model *model, const struc
 		      s64 time)
 {
 	static const char * const kinds[WAKE_NR][2] = {
-		[WAKE_THREAD] = { "thread" }, [WAKE_LOOPBACK] = { "softirq", "loopback" },
+		[WAKE_THREAD] = { "thread" }, [WAKE_SIGNAL] = { "thread" },
+		[WAKE_LOOPBACK] = { "softirq", "loopback" },
 		[WAKE_TIMER] = { "timer" }, [WAKE_DISK] = { "interrupt", "disk" },
 		[WAKE_NETWORK] = { "interrupt", "network" }, [WAKE_INTERRUPT] = { "interrupt" },
 	};

@@ -67,6 +67,7 @@ const char *text__waker(char *buf, const struct wake *wake, s64 time)
 {
 	static const char * const words[WAKE_NR] = {
 		[WAKE_THREAD] = "a thread that the recorder cannot see",
+		[WAKE_SIGNAL] = "a thread that the recorder cannot see",
 		[WAKE_LOOPBACK] = "the network", [WAKE_TIMER] = "a timer", [WAKE_DISK] = "a disk",
 		[WAKE_NETWORK] = "the network", [WAKE_INTERRUPT] = "an interrupt",
 	};
