@@ -43,8 +43,8 @@ ACCEPTED = {
     *(("tests.h", kind) for kind in ("MACRO_WITH_FLOW_CONTROL", "COMPLEX_MACRO", "MACRO_ARG_REUSE",
                                      "MACRO_ARG_UNUSED", "TRAILING_SEMICOLON")),
     ("clocks-engine.c", "MACRO_ARG_UNUSED"),
-    # Patterns and sample lines, which are not messages that anyone would search for.
-    ("known.c", "SPLIT_STRING"),
+    # Patterns, sample lines and expected answers: not messages that anyone would search for.
+    ("known.c", "SPLIT_STRING"), ("latency-rules.c", "SPLIT_STRING"),
     # perf has no CONFIG_X86.
     ("host.h", "ARCH_DEFINES"),
     # A word added to a string that was split before.

@@ -18,7 +18,6 @@
 /* Each test runs in a process of its own, which need not free the last of these. */
 static struct sim sim;
 static const struct verdict *verdict;
-static const char *expected;
 
 static void run(const struct sim *wanted)
 {
@@ -144,9 +143,8 @@ static int test__weights(struct test_suite *test __maybe_unused, int subtest __m
 		{ 102, 0, 61, "flush", "idle" }, { 103, 61, 144, "vacuum", "idle" },
 	}, .lines = { { 101, 0, 144 } }, .names = { { 103, "vacuumer" } });
 	CHECK(verdict->profile.stacks[STATE_BLOCKED].shares->parts->shares->ns == sim__ns(80));
-	expected =
-		"because vacuumer 103 was running in vacuum (about 80.000 ms), holding up this request";
-	CHECK(says(expected));
+	CHECK(says("because vacuumer 103 was running in vacuum (about 80.000 ms), holding up "
+		   "this request"));
 	return TEST_OK;
 }
 
@@ -226,9 +224,8 @@ static int test__chain(struct test_suite *test __maybe_unused, int subtest __may
 	}, .lines = { { 103, 3, 512 }, { 102, 5, 513 }, { 101, 9, 514 } },
 	    .names = { { 105, "reloader" }, { 104, "reaper" } }, .options.lists_each = true);
 	verdict = &sim.slowest->findings[2].verdict;
-	expected =
-		"because reloader 105 was running in rebuild_catalog (about 500.000 ms), holding up reaper 104, which held up this request";
-	CHECK(says(expected));
+	CHECK(says("because reloader 105 was running in rebuild_catalog (about 500.000 ms), "
+		   "holding up reaper 104, which held up this request"));
 	CHECK(verdict->cause.nr_passed == 2 && sim.nr_passes == 1);
 
 	sim__exit(&sim);
@@ -260,9 +257,8 @@ static int test__chain(struct test_suite *test __maybe_unused, int subtest __may
 	RUN(.acts = {
 		{ 101, 0, 1, "serve", "query" }, { 101, 81, 82, "serve", "idle", .by = 200 },
 	}, .lines = { { 101, 0, 82 } }, .names = { { 200, "postgres" } });
-	expected =
-		"because of postgres 200, which is not in the recording (80.000 ms; add -p 200, or record with -a), holding up this request";
-	CHECK(says(expected));
+	CHECK(says("because of postgres 200, which is not in the recording (80.000 ms; add -p "
+		   "200, or record with -a), holding up this request"));
 
 	/* The timer only interrupts the spinner. */
 	RUN(.acts = {
@@ -270,9 +266,8 @@ static int test__chain(struct test_suite *test __maybe_unused, int subtest __may
 		{ 101, 201, 202, "serve", "idle", .by = 102, TIMER },
 		{ 102, 0, 300, "innocent", "idle" },
 	}, .lines = { { 101, 0, 202 } });
-	expected =
-		"because its thread was waiting in read_reply until a timer expired (200.000 ms)";
-	CHECK(says(expected));
+	CHECK(says("because its thread was waiting in read_reply until a timer expired "
+		   "(200.000 ms)"));
 	return TEST_OK;
 }
 
@@ -287,9 +282,8 @@ static int test__retries(struct test_suite *test __maybe_unused, int subtest __m
 		{ 101, 111.25, 112, "serve", "idle", .by = 102 },
 		{ 102, 0, 120, "rebuild", "idle" },
 	}, .lines = { { 101, 0, 112 } }, .names = { { 102, "cron" } });
-	expected =
-		"because of a Java monitor: cron 102 was running in rebuild (about 100.000 ms), holding up this request";
-	CHECK(says(expected));
+	CHECK(says("because of a Java monitor: cron 102 was running in rebuild (about 100.000 "
+		   "ms), holding up this request"));
 
 	/* A check for deadlocks interrupts the wait, and the client's next message follows it. */
 	RUN(.acts = {
@@ -299,9 +293,8 @@ static int test__retries(struct test_suite *test __maybe_unused, int subtest __m
 		{ 100, 403, 404, "query", "secure_read", EVENTS, .by = 300 },
 		{ 200, -9, 402, "vacuum", "idle" }, { 300, -9, 404, "client", "nap" },
 	}, .lines = { { 100, 0, 404 } }, .names = { { 200, "holder" } });
-	expected =
-		"because holder 200 was running in vacuum (about 400.000 ms), holding up this request";
-	CHECK(says(expected));
+	CHECK(says("because holder 200 was running in vacuum (about 400.000 ms), holding up "
+		   "this request"));
 
 	/* A loop wakes up for a client while it waits for its backend. */
 	RUN(.acts = {
@@ -311,9 +304,8 @@ static int test__retries(struct test_suite *test __maybe_unused, int subtest __m
 		{ 200, -9, -8, "query", "accept" }, { 200, 1, 401, "query", "accept", .by = 100 },
 		{ 300, -9, -8, "client", "nap" }, { 300, 299, 301, "client", "nap", TIMER },
 	}, .lines = { { 100, 0, 402 } }, .names = { { 200, "backend" } });
-	expected =
-		"because backend 200 was running in query (about 400.000 ms), holding up this request";
-	CHECK(says(expected));
+	CHECK(says("because backend 200 was running in query (about 400.000 ms), holding up "
+		   "this request"));
 	return TEST_OK;
 }
 
@@ -339,17 +331,16 @@ static int test__no_cpu(struct test_suite *test __maybe_unused, int subtest __ma
 		{ 200, 20, 100, "crunch", "idle", .cpu = 1 }, { 300, 0, 200, "elsewhere", "idle" },
 	}, .lines = { { 101, 19, 101 } }, .names = { { 200, "batch" } });
 	CHECK(is_in(STATE_RUNNABLE, "", 80));
-	expected =
-		"because its thread was waiting for a CPU (80.000 ms), which was taken by batch 200 in crunch (80.000 ms)";
-	CHECK(says(expected));
+	CHECK(says("because its thread was waiting for a CPU (80.000 ms), which was taken by "
+		   "batch 200 in crunch (80.000 ms)"));
 
 	RUN(.acts = {
 		{ 101, 19, 20, "serve" }, { 101, 100, 101, "serve", "idle" },
 		{ 102, 1, 20, "export_orders", "idle" },
 	}, .lines = { { 101, 19, 101 } }, .names = { { 102, "exporter" } }, .prepare = add_quota);
-	expected =
-		"because its thread was throttled by the quota of cgroup /shop, 20000 us in every 100000 (80.000 ms), which was used up by exporter 102 in export_orders (19.000 ms)";
-	CHECK(says(expected));
+	CHECK(says("because its thread was throttled by the quota of cgroup /shop, 20000 us in "
+		   "every 100000 (80.000 ms), which was used up by exporter 102 in "
+		   "export_orders (19.000 ms)"));
 	return TEST_OK;
 }
 
@@ -360,9 +351,9 @@ static int test__other_requests(struct test_suite *test __maybe_unused, int subt
 	}, .lines = { { 101, 0, 602, "GET /other/pay" }, { 101, 81, 604, "GET /cart" } });
 	CHECK(verdict->is_foreign && !verdict->function &&
 	      !verdict->profile.stacks[STATE_BLOCKED].nr);
-	expected =
-		"because it was queued behind another request, log:1 (GET /other/pay), for which its thread was waiting in call_gateway until a timer expired (520.000 ms)";
-	CHECK(says(expected));
+	CHECK(says("because it was queued behind another request, log:1 (GET /other/pay), for "
+		   "which its thread was waiting in call_gateway until a timer expired "
+		   "(520.000 ms)"));
 
 	/* The log does not have the other, but the wait is older than the request. */
 	sim__exit(&sim);
@@ -376,9 +367,8 @@ static int test__other_requests(struct test_suite *test __maybe_unused, int subt
 		{ 100, 10, 410, "render_report", .by = 200 },
 		{ 100, 410, 412, "handle", "epoll", EVENTS },
 	}, .lines = { { 100, 10, 410, "GET /other/report" }, { 100, 0, 412, "GET /cart" } });
-	expected =
-		"because it was held up by another request, log:1 (GET /other/report), for which its thread was running in render_report (about 400.000 ms)";
-	CHECK(says(expected));
+	CHECK(says("because it was held up by another request, log:1 (GET /other/report), for "
+		   "which its thread was running in render_report (about 400.000 ms)"));
 
 	/* A query inside a request is a part of it. */
 	sim__exit(&sim);
@@ -414,8 +404,10 @@ static int test__words(struct test_suite *test __maybe_unused, int subtest __may
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		enum wake_kind wake = cases[i].runs ? WAKE_THREAD : WAKE_DISK;
+		enum wake_kind wake = WAKE_THREAD;
 
+		if (!cases[i].runs)
+			wake = WAKE_DISK;
 		RUN(.acts = {
 			{ 101, 0, 1, "serve", cases[i].waits },
 			{ 101, 91, 92, "serve", "idle", .by = 102, .wake = wake },
@@ -426,9 +418,8 @@ static int test__words(struct test_suite *test __maybe_unused, int subtest __may
 		CHECK(verdict->cause.rule && !strcmp(verdict->cause.rule->name, cases[i].rule));
 		CHECK(verdict->notes == cases[i].notes);
 	}
-	expected =
-		"because of writes that the disk cannot keep up with: its thread was waiting for a disk in append (90.000 ms), as was backup 200 (77.000 ms)";
-	CHECK(says(expected));
+	CHECK(says("because of writes that the disk cannot keep up with: its thread was "
+		   "waiting for a disk in append (90.000 ms), as was backup 200 (77.000 ms)"));
 	return TEST_OK;
 }
 
