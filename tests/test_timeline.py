@@ -205,9 +205,10 @@ def test_times_count_from_the_stated_origin_to_the_nanosecond(vm_modes, tmp_path
 
 def test_spans_that_overlap_get_tracks_of_their_own(short, tmp_path):
     middle = middle_ns(short)
+    tid = int(perf("script", "-i", short, "-F", "tid").stdout.split()[-1])
     spans = {"outer": (0, 9), "inner": (1, 3), "next": (3, 5), "across": (4, 11),
              "from before": (-10**6, 2)}
-    log = "".join(f"{stamp(middle + end * MS)} {name} duration={end - start}.000ms\n"
+    log = "".join(f"{stamp(middle + end * MS)} tid={tid} {name} duration={end - start}.000ms\n"
                   for name, (start, end) in sorted(spans.items(), key=lambda span: span[1][1]))
     trace = trace_of(short, tmp_path, "--events", "-", input=log)
 
@@ -217,7 +218,7 @@ def test_spans_that_overlap_get_tracks_of_their_own(short, tmp_path):
     assert {name: span.end - span.start for name, span in found.items()} == {
         name: (spans[name][1] - spans[name][0]) * MS for name in found}
     assert len(found) == 4 and found["across"].track != found["outer"].track
-    assert set(trace.names[span.track] for span in found.values()) == {"standard input: spans"}
+    assert set(trace.names[span.track] for span in found.values()) == {f"workload {tid}: spans"}
 
 
 def test_markers_show_by_default_round_their_calls(tmp_path, show):
@@ -528,12 +529,12 @@ def test_hostile_text_stays_text(show, tmp_path):
     run("objcopy", "--redefine-sym", f"main={symbol}", program("workload"), tmp_path / comm)
     data = record(tmp_path / "<i>.data", "--clocks", workload=tmp_path / comm)
     middle, log = middle_ns(data), tmp_path / '<u>".log'
-    lines = [f"{stamp(middle + i * MS)} {text} duration=0.500ms" for i, text in enumerate(HOSTILE)]
+    lines = [f"{stamp(middle + i * MS)} duration=0.500ms {text}" for i, text in enumerate(HOSTILE)]
     log.write_bytes("\n".join(lines).encode() + f"\n{stamp(middle + 9 * MS)} odd ".encode()
                     + b"\xff\x07\xe2\x80\xae" + "é".encode() * 200 + b"\n\tgoes on\n")
 
     trace = trace_of(data, tmp_path, "--events", log)
-    assert [span.args["text"] for span in trace.of("span")] == lines
+    assert sorted(span.args["text"] for span in trace.of("span")) == lines
     assert symbol in {one.name for one in trace.of("stack")} and comm in trace.names.values()
     odd, = trace.of("line")
     assert odd.args["text"].endswith("odd \ufffd\x07\u202e" + "é" * 200 + "\n\tgoes on")
