@@ -225,6 +225,20 @@ def test_each_file_of_switch_output_says_where_its_part_begins(tmp_path):
     assert second - first > SECOND // 2
 
 
+def test_programs_at_one_address_keep_their_own_stacks(tmp_path):
+    """The unwinder keeps its modules between samples. The unpatched one loads them anew."""
+    builds = [program(f"fixed{level}", "-no-pie", level, source=TOP / "tests/programs/workload.c")
+              for level in ("-O0", "-Os")]
+    perf("record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 500, "--call-graph",
+         "dwarf,2048", "-o", tmp_path / "data", "--", "sh", "-c",
+         '"$0" spin 30000000 & "$1" spin 30000000; wait', *builds)
+    ours, theirs = (tool("script", "-i", tmp_path / "data", "--no-inline", "--comms",
+                         "fixed-O0,fixed-Os", "-F", "comm,ip,sym").stdout
+                    for tool in (perf, base_perf))
+    assert "fixed-O0" in ours and "fixed-Os" in ours and "_start" in ours
+    assert ours == theirs
+
+
 def test_inject_takes_a_monotonic_jitdump_on_the_perf_clock(tmp_path):
     loads = perf("record", "-q", "--no-bpf-event", "-e", "cpu-clock:u", "-o", "data", "--",
                  program("jit"), cwd=tmp_path).stdout
