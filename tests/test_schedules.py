@@ -272,6 +272,16 @@ def test_work_in_several_functions_names_their_caller(tmp_path, parts, said):
     assert f"because store 102 was running {said}" in slowest(schedule.write())
 
 
+@pytest.mark.parametrize("faulting_ms, rule", [(60, "fault_handling"), (40, None)])
+def test_page_faults_are_named_if_they_are_most_of_the_work(tmp_path, faulting_ms, rule):
+    schedule = Schedule(tmp_path)
+    schedule.run(101, 0, 10, 10 + faulting_ms, "handle_mm_fault [k]<search<serve")
+    schedule.run(101, 0, 10 + faulting_ms, 110, "search<serve", "idle")
+    schedule.line(10, 110, "GET /search", 101)
+    root = requests(schedule.write())[0]["root"]
+    assert (root["function"], root["rule"]) == ("search", rule)
+
+
 def test_one_stall_is_one_entry(tmp_path):
     recorded = incident(tmp_path)
     first, second = requests(recorded, "-n", 2)

@@ -106,7 +106,7 @@ static int check_sums(const struct sim *sim)
 {
 	const struct verdict *verdict = &sim->slowest->findings->verdict;
 	const struct owner *owner = &verdict->request->owner;
-	struct path path = { .stacks = sim->model->stacks };
+	struct path path = { .model = sim->model };
 	s64 end = owner->end;
 
 	CHECK(verdict->ns[0] + verdict->ns[1] + verdict->ns[2] + verdict->ns[3] ==

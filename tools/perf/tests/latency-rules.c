@@ -306,6 +306,19 @@ static int test__retries(struct test_suite *test __maybe_unused, int subtest __m
 	}, .lines = { { 100, 0, 402 } }, .names = { { 200, "backend" } });
 	CHECK(says("because backend 200 was running in query (about 400.000 ms), holding up "
 		   "this request"));
+
+	/* The reply of 200 comes while the loop is awake for that of 400, which was asked later. */
+	RUN(.acts = {
+		{ 100, 0, 1, "proxy", "epoll", EVENTS },
+		{ 100, 300, 300.5, NULL, "epoll", EVENTS, .by = 300 },
+		{ 100, 401, 403, "proxy", "epoll", EVENTS, .by = 400 },
+		{ 200, -9, -8, "query", "accept" }, { 200, 1, 402, "query", "accept", .by = 100 },
+		{ 400, -9, -8, "ping", "accept" }, { 400, 300.5, 401, "ping", "accept", .by = 100 },
+		{ 500, -9, -8, "ping", "accept" }, { 500, 1, 1.5, NULL, "accept", .by = 100 },
+		{ 300, -9, -8, "client", "nap" }, { 300, 299, 301, "client", "nap", TIMER },
+	}, .lines = { { 100, 0, 403 } },
+	    .names = { { 200, "backend" }, { 400, "backend" }, { 500, "backend" } });
+	CHECK(verdict->cause.thread->tid == 200 && !strcmp(verdict->cause.function, "query"));
 	return TEST_OK;
 }
 

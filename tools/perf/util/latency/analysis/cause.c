@@ -20,6 +20,7 @@ struct group {
 	u64 ns, second_ns;
 	const char *caller;
 	u64 caller_ns;
+	const struct rule *rule;
 };
 
 /* The samples or the waits of a group. */
@@ -94,6 +95,24 @@ static void find_caller(struct group *group, const struct tally *stacks)
 	}
 }
 
+/* The rule that fits most of the samples of the group's function, if one does. */
+static int find_rule(struct group *group, const struct tally *stacks)
+{
+	struct tally rules = { };
+	int err = 0;
+
+	for_each_share(share, stacks) {
+		if (has_frame(share->key, group->function) &&
+		    !tally__add(&rules, rule__find(share->key, false), share->ns, NULL))
+			err = -ENOMEM;
+	}
+	tally__sort(&rules);
+	if (2 * tally__ns_at(&rules, 0) > rules.ns)
+		group->rule = rules.shares->key;
+	tally__exit(&rules);
+	return err;
+}
+
 static int weigh(struct group *group, struct model *model)
 {
 	enum step_kind kind = group->steps[0]->kind;
@@ -121,6 +140,8 @@ static int weigh(struct group *group, struct model *model)
 		group->second_ns = tally__ns_at(functions, 1);
 		if (kind == STEP_RUNNING && 4 * group->ns < 3 * functions->ns)
 			find_caller(group, &profile.stacks);
+		if (kind == STEP_RUNNING)
+			err = err ?: find_rule(group, &profile.stacks);
 		if (functions->ns > profile.ns) {
 			group->ns = (double)group->ns * profile.ns / functions->ns;
 			group->second_ns = (double)group->second_ns * profile.ns / functions->ns;
@@ -202,7 +223,7 @@ static void consider_rule(struct cause *cause, const struct stack *stack, bool w
 {
 	const struct rule *rule = rule__find(stack, waits);
 
-	if (rule && (!cause->rule || rule < cause->rule))
+	if (rule && !rule->is_common && (!cause->rule || rule < cause->rule))
 		cause->rule = rule;
 }
 
@@ -271,6 +292,7 @@ static int describe(struct cause *cause, struct model *model, const struct path 
 
 	if (cause->kind == STEP_RUNNABLE && name_starved(cause, model))
 		return -ENOMEM;
+	cause->rule = group->rule;
 	consider_rule(cause, cause->stack, is_wait(cause->kind));
 	list_links(cause, model, path, step->hop);
 	return cause__find_rivals(cause, model, group->steps, group->nr);

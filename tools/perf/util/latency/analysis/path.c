@@ -74,8 +74,8 @@ static bool is_fellow_victim(const struct path *path, size_t hop, const struct s
 
 	if (!held_up || held_up->wait != WAIT_FUTEX || wait->wait != WAIT_FUTEX)
 		return false;
-	ours = stacks__get(path->stacks, wait->stack_ref);
-	theirs = stacks__get(path->stacks, held_up->stack_ref);
+	ours = stacks__get(path->model->stacks, wait->stack_ref);
+	theirs = stacks__get(path->model->stacks, held_up->stack_ref);
 	return !ours || !theirs || ours->function == theirs->function;
 }
 
@@ -95,15 +95,59 @@ static s64 handed_over_at(const struct model_thread *thread, const struct model_
  * While an event loop waits for a reply, it wakes up for other requests. The wait for that reply
  * began when the loop handed over the work, however many wake-ups ago that was.
  */
-static s64 start_of_call(const struct model_thread *thread, const struct slice *wait, s64 start)
+static s64 start_of_call(const struct model_thread *thread, const struct model_thread *server,
+			 const struct slice *wait, s64 start)
 {
-	s64 asked = handed_over_at(thread, waker_of(wait), start, slice__end(wait));
+	s64 asked = handed_over_at(thread, server, start, slice__end(wait));
 	const struct slice *earlier;
 
 	while (asked < wait->start && (earlier = wait_just_before(wait, asked, 5 * SHORT_RUN_NS)) &&
 	       earlier->wait == WAIT_EVENTS)
 		wait = earlier;
 	return wait->start;
+}
+
+/* Did @thread give @server work just after @start, which it was still waiting in at @time? */
+static bool is_stuck_in_call(const struct model_thread *thread, const struct model_thread *server,
+			     s64 start, s64 time)
+{
+	s64 asked = handed_over_at(thread, server, start, time);
+	const struct slice *now = model_thread__slice(server, time - 1);
+
+	if (asked > start + 5 * SHORT_RUN_NS || waker_of(now) == thread)
+		return false;
+	for_each_slice(slice, server, start, asked) {
+		if (waker_of(slice) == thread && now->state == STATE_BLOCKED &&
+		    slice->site == now->site)
+			return false;
+	}
+	return now->state != STATE_UNKNOWN;
+}
+
+/*
+ * A reply that comes while the loop runs wakes nobody, so the last wait may have been ended by
+ * @other, which served a later request. Find the one thread like it that has had work from the
+ * loop since the start.
+ */
+static const struct model_thread *first_server(const struct model *model,
+					       const struct model_thread *thread,
+					       const struct model_thread *other, s64 start, s64 end)
+{
+	const char *name = model_thread__name(other, end);
+	const struct model_thread *found = NULL;
+
+	for (size_t i = 0; i < model->nr_threads; i++) {
+		const struct model_thread *server = model->threads[i];
+
+		if (server == thread || !model_thread__has_schedule(server) ||
+		    model_thread__name(server, end) != name ||
+		    !is_stuck_in_call(thread, server, start, end))
+			continue;
+		if (found)
+			return NULL;
+		found = server;
+	}
+	return found;
 }
 
 static enum step_kind kind_of(const struct slice *slice)
@@ -165,13 +209,14 @@ static int walk(struct path *path, const struct model_thread *thread, s64 start,
 
 		if (waker && is_event_loop(slice)) {
 			if (last_events && waker->pid != waker_of(last_events)->pid &&
-			    handed_over_at(thread, waker, start, end) == INT64_MAX) {
+			    handed_over_at(thread, waker, start, end) == INT64_MAX)
+				waker = first_server(path->model, thread, waker_of(last_events),
+						     start, end);
+			if (waker)
+				step.start = start_of_call(thread, waker, slice, start);
+			else
 				step.kind = STEP_EVENTS;
-				waker = NULL;
-			} else {
-				step.start = start_of_call(thread, slice, start);
-				last_events = last_events ?: slice;
-			}
+			last_events = last_events ?: slice;
 		} else if (waker) {
 			step.start = start_of_retries(slice, start);
 			if (step.start > start && is_fellow_victim(path, hop, slice))

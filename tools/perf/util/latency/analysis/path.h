@@ -45,9 +45,9 @@ struct step {
 	size_t hop;
 };
 
-/* A path starts with only @stacks set. */
+/* A path starts with only @model set. */
 struct path {
-	struct stacks *stacks;
+	struct model *model;
 	struct step *steps;
 	size_t nr_steps;
 	struct hop *hops;

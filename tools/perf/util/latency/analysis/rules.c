@@ -35,6 +35,11 @@ static const struct rule rules[] = {
 		.is_wait = true, .is_lock = true,
 	},
 	{
+		"fault_handling", "page faults",
+		{ "filemap_fault", "handle_mm_fault", "do_user_addr_fault", "do_page_fault" },
+		.is_common = true,
+	},
+	{
 		"fsync", "fsync()",
 		{ "vfs_fsync", "do_fsync", "__x64_sys_fsync", "__x64_sys_fdatasync", "ksys_sync" },
 		.is_wait = true, .is_lock = true,

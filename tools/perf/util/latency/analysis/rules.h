@@ -12,11 +12,12 @@
  * @frames: the starts of the names of frames
  * @is_wait: it is only about the stack of a wait
  * @is_lock: such a wait is never that of an idle thread
+ * @is_common: any code does some of it, so one stack says nothing
  */
 struct rule {
 	const char *name, *words;
 	const char *frames[16];
-	bool is_wait, is_lock;
+	bool is_wait, is_lock, is_common;
 };
 
 /* The first rule that fits @stack, which may be NULL; or NULL. An earlier rule says more. */

@@ -53,7 +53,7 @@ void slowest__delete(struct slowest *slowest)
 static int sketch(struct cause *stall, struct model *model, const struct kept_span *request)
 {
 	const struct owner *owner = &request->owner;
-	struct path path = { .stacks = model->stacks };
+	struct path path = { .model = model };
 	int err = 0;
 
 	if (owner->thread && span__can_be_judged(request->span))

@@ -143,7 +143,7 @@ static int find_cause(struct verdict *verdict, struct model *model)
 {
 	const struct owner *owner = &verdict->request->owner;
 	const struct foreign_work *foreign = &verdict->foreign;
-	struct path path = { .stacks = model->stacks };
+	struct path path = { .model = model };
 	int err;
 
 	if (verdict->is_foreign)
