@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-# LINUX=DIR takes that 6.12.y tree as the base, instead of Debian's.
+# BASE=7.3 works on Linux 7.3, in build/7.3/, instead of 6.12.
+# LINUX=DIR takes that tree as the base, instead of Debian's.
 # ARCH=arm64 makes kernel, test and vm use an arm64 guest.
-export LINUX ARCH PREFIX DESTDIR CONFIG TESTS
+BASE ?= 6.12
+export BASE LINUX ARCH PREFIX DESTDIR CONFIG TESTS
 # As it was typed: a "$" in it is for the shell in the VM.
 override CMD := $(value CMD)
 export CMD
@@ -65,7 +67,7 @@ tree: setup ## make build/linux, a git tree of the base with the series on top
 	@scripts/tree.sh
 
 import: ## bring edits and commits in build/linux back here
-	@scripts/series.py import build/linux
+	@scripts/series.py import $(BASE) build/$(filter-out 6.12/,$(BASE)/)linux
 
 series: tree ## export the patches and a cover letter: build/series/
 	@scripts/export.sh

@@ -4,15 +4,18 @@
 set -euo pipefail
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-BUILD=$TOP/build
+BASE=${BASE:-6.12}
+# What both bases use is in $COMMON, and what is built from this base is in $BUILD.
+COMMON=$TOP/build
+[ "$BASE" = 6.12 ] && BUILD=$COMMON || BUILD=$COMMON/$BASE
 JOBS=${JOBS:-$(nproc)}
 # Debian's programs come first: only its Python sees its modules.
 PATH=/usr/bin:$PATH
 PYTHON=/usr/bin/python3
-export TOP BUILD JOBS PYTHON
+export TOP BASE BUILD JOBS PYTHON
 
 # The base and the patched build have the same layout and share what is equal.
-export CCACHE_DIR=${CCACHE_DIR:-$BUILD/ccache} CCACHE_BASEDIR=$BUILD CCACHE_NOHASHDIR=1
+export CCACHE_DIR=${CCACHE_DIR:-$COMMON/ccache} CCACHE_BASEDIR=$BUILD CCACHE_NOHASHDIR=1
 export CCACHE_DEPEND=1
 # Our own command line, LINUX= or DESTDIR=, is not meant for kbuild.
 export GUEST_ARCH=${ARCH:-${GUEST_ARCH:-x86}}
@@ -22,6 +25,8 @@ die() {
 	echo "error: $*" >&2
 	exit 1
 }
+
+[[ $BASE == 6.12 || $BASE == 7.3 ]] || die "BASE=$BASE is not a base of the series: use 6.12 or 7.3"
 
 case $GUEST_ARCH in
 x86 | x86_64) GUEST_ARCH=x86 DEFAULT_KERNEL=test ;;

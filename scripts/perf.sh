@@ -17,11 +17,13 @@ out=${PERF_OUT:-$dir/perf}
 # is installed.
 options=(
 	PYTHON="$PYTHON" prefix=/usr/local
-	NO_LIBPERL=1 NO_JVMTI=1 NO_LIBBPF=1 NO_LIBNUMA=1 NO_LIBCRYPTO=1 NO_LIBPFM4=1
+	NO_LIBPERL=1 NO_JVMTI=1 NO_LIBNUMA=1 NO_LIBCRYPTO=1 NO_LIBPFM4=1
 	NO_LIBBABELTRACE=1 NO_CAPSTONE=1 NO_LIBLLVM=1 NO_LIBDEBUGINFOD=1 NO_SDT=1
 	NO_LIBAUDIT=1 NO_LIBUNWIND=1 NO_SHELLCHECK=1 NO_PERF_READ_VDSO32=1 NO_PERF_READ_VDSOX32=1
 )
 native=(CC="ccache gcc" CORESIGHT=1)
+# Only the latency half needs BPF.
+[[ $BASE == 6.12 && $variant != bare && $variant != arm64 ]] || options+=(NO_LIBBPF=1)
 
 case $variant in
 ours)

@@ -1,165 +1,103 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Move the series between this repository and a git tree of the kernel.
+"""Move the patches between this repository and a git tree of the kernel.
 
-  series.py apply TREE    put the series on top of the tag "base" in TREE
-  series.py import TREE   bring commits and edits made in TREE back here
+  series.py apply BASE TREE    put those of BASE on top of the tag "base" in TREE
+  series.py import BASE TREE   bring commits and edits made in TREE back here
 
-patches/series lists the patches in order. patches/NAME.patch holds a commit
-message, a line "---", then "Add: PATH" for each file of this repository that
-the patch adds and "Copy: FROM TO" for each copy of one, then its hunks to
-existing files. A PATH that ends in "/" stands for the files in that folder,
-without its subfolders.
+The last commit of each series is refs/series/end/NAME in TREE.
 """
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import re
 import subprocess
 import sys
-from dataclasses import dataclass, field
 from pathlib import Path
 
-TOP = Path(__file__).resolve().parent.parent
-PATCHES = TOP / "patches"
+from growth import Text
+from patchset import (BASES, SERIES, TOP, Contents, Failure, Patch, is_same_diff, join_diff,
+                      load_all, save_all, split_diff)
+
 APPLIED = "refs/series/applied"
+NEW = "refs/series/new"
 DEFAULT_AUTHOR = ("perf-clocks", "perf-clocks@localhost")
 
 
-class Failure(Exception):
-    """An error to show without a traceback."""
-
-
-@dataclass
-class Patch:
-    name: str
-    message: str
-    # Path in the kernel tree -> path of its content in this repository.
-    files: dict[str, str] = field(default_factory=dict)
-    hunks: str = ""
-    # Those that it adds whole, each with its final "/".
-    folders: set[str] = field(default_factory=set)
-
-    @classmethod
-    def load(cls, name: str) -> Patch:
-        path = PATCHES / f"{name}.patch"
-        message, rule, rest = path.read_text().partition("\n---\n")
-        if not rule:
-            raise Failure(f"{path}: no '---' line after the message")
-        head, marker, hunks = rest.partition("diff --git ")
-        patch = cls(name, message + "\n", hunks=marker + hunks)
-        for line in filter(None, head.splitlines()):
-            match line.split():
-                case ["Add:", folder] if folder.endswith("/"):
-                    patch.folders.add(folder)
-                    patch.files.update((source, source) for source in files_in(folder))
-                case ["Add:", source]:
-                    patch.files[source] = source
-                case ["Copy:", source, target]:
-                    patch.files[target] = source
-                case _:
-                    raise Failure(f"{path}: '{line}' is neither Add: nor Copy:")
-        return patch
-
-    def text(self) -> str:
-        entries = {target: source for target, source in self.files.items()
-                   if os.path.dirname(source) + "/" not in self.folders}
-        entries.update((folder, folder) for folder in self.folders)
-        lines = [f"Add: {target}\n" if source == target else f"Copy: {source} {target}\n"
-                 for target, source in sorted(entries.items())]
-        return f"{self.message}---\n{''.join(lines)}\n{self.hunks}".rstrip("\n") + "\n"
-
-    def digest(self, parent: str) -> str:
-        digest = hashlib.sha256((parent + self.text()).encode())
-        for source in self.files.values():
-            digest.update(f"{file_mode(source)} {source} ".encode() + (TOP / source).read_bytes())
-        return digest.hexdigest()
-
-
-def files_in(folder: str) -> list[str]:
-    """An editor's backups and swap files are left out."""
-    return sorted(folder + path.name for path in (TOP / folder).iterdir()
-                  if path.is_file() and not re.match(r"[.#]|.*(~|\.orig|\.rej)$", path.name))
-
-
-def without_positions(hunks: str) -> str:
-    return re.sub(r"(?m)^@@ .*", "@@", hunks).rstrip("\n")
-
-
-def file_mode(source: str) -> str:
-    return "100755" if (TOP / source).stat().st_mode & 0o100 else "100644"
-
-
-def load_series() -> list[Patch]:
-    return [Patch.load(name) for name in (PATCHES / "series").read_text().split()]
-
-
-def identity() -> dict[str, str]:
+def author() -> list[str]:
     """The author of this repository's first commit is the author of the series."""
     log = subprocess.run(["git", "-C", TOP, "log", "--max-parents=0", "--format=%an%n%ae"],
                          capture_output=True, text=True, check=False)
-    name, email = log.stdout.splitlines()[:2] or DEFAULT_AUTHOR
-    return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
-            for key, value in (("NAME", name), ("EMAIL", email))}
+    return log.stdout.splitlines()[:2] or list(DEFAULT_AUTHOR)
 
 
 class Tree:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.env = {**os.environ, **identity()}
-        self.scratch = {"GIT_INDEX_FILE": str(path / ".git/series-index")}
+    def __init__(self, base: str, path: Path) -> None:
+        self.base, self.path = base, path
+        self.name, self.email = author()
+        self.env = os.environ | {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
+                                 for key, value in (("NAME", self.name), ("EMAIL", self.email))}
 
-    def raw(self, *args: str, stdin: str = "", env: dict[str, str] | None = None) -> bytes:
+    def raw(self, *args: str, stdin: str = "", **env: str) -> str:
         run = subprocess.run(["git", "-C", self.path, *args], input=stdin.encode(),
-                             capture_output=True, env={**self.env, **(env or {})}, check=False)
+                             capture_output=True, env=self.env | env, check=False)
         if run.returncode:
             raise Failure(f"git {args[0]} in {self.path}:\n{run.stderr.decode().strip()}")
-        return run.stdout
+        return run.stdout.decode()
 
-    def git(self, *args: str, stdin: str = "", env: dict[str, str] | None = None) -> str:
-        return self.raw(*args, stdin=stdin, env=env).decode().strip()
+    def git(self, *args: str, stdin: str = "", **env: str) -> str:
+        return self.raw(*args, stdin=stdin, **env).strip()
 
-    def commit(self, patch: Patch, parent: str) -> str:
-        """Make the commit in the scratch index, which holds @parent."""
-        if patch.hunks:
-            try:
-                # Other 6.12.y releases differ near some hunks.
-                self.git("apply", "--cached", "-C1", stdin=patch.hunks, env=self.scratch)
-            except Failure as error:
-                raise Failure(f"patches/{patch.name}.patch does not apply: {error}") from None
-        sources = "".join(f"{TOP / source}\n" for source in patch.files.values())
-        blobs = self.git("hash-object", "-w", "--stdin-paths", stdin=sources).split()
-        entries = "".join(f"{file_mode(source)} {blob}\t{target}\n"
-                          for (target, source), blob in zip(patch.files.items(), blobs))
-        self.git("update-index", "--index-info", stdin=entries, env=self.scratch)
-        tree = self.git("write-tree", env=self.scratch)
-        return self.git("commit-tree", "-p", parent, tree, stdin=patch.message)
+    def ref(self, name: str) -> str:
+        return self.git("for-each-ref", "--format=%(objectname)", name)
 
     def has_own_work(self) -> bool:
-        applied = self.git("for-each-ref", "--format=%(objectname)", APPLIED)
-        moved = bool(applied) and applied != self.git("rev-parse", "HEAD")
+        moved = self.ref(APPLIED) not in ("", self.git("rev-parse", "HEAD"))
         return moved or bool(self.git("status", "--porcelain", "--untracked-files=no"))
+
+
+def data(text: str) -> str:
+    return f"data {len(text.encode())}\n{text}\n"
+
+
+def make_commits(tree: Tree, contents: Contents) -> None:
+    """Leaves them at NEW. They all have the date of the base, so equal input gives equal ids."""
+    date = tree.git("log", "-1", "--format=%ct +0000", "base")
+    # An index with only the files that have hunks is many times quicker than the whole.
+    index = tree.path / ".git/series-index"
+    index.unlink(missing_ok=True)
+    scratch = {"GIT_INDEX_FILE": str(index)}
+    paths = {path for patch in contents.patches for path in patch.hunks[tree.base]}
+    if paths:
+        tree.git("update-index", "--index-info", stdin=tree.raw("ls-tree", "base", "--", *paths),
+                 **scratch)
+
+    stream = [f"reset {NEW}\nfrom refs/tags/base^0\n"]
+    stream += [f"reset refs/series/end/{name}\nfrom refs/tags/base^0\n" for name in SERIES]
+    for number, patch in enumerate(contents.patches):
+        stream.append(f"commit {NEW}\nmark :{number + 1}\n"
+                      f"committer {tree.name} <{tree.email}> {date}\n{data(patch.message)}")
+        if hunks := patch.hunks[tree.base]:
+            try:
+                # Other releases of the base differ near some hunks.
+                tree.git("apply", "--cached", "-C1", stdin=join_diff(hunks), **scratch)
+            except Failure as error:
+                raise patch.fail(f"it does not apply to {tree.base}: {error}") from None
+            stream.append(tree.raw("ls-files", "--format=M %(objectmode) %(objectname) %(path)",
+                                   "--", *hunks, **scratch))
+        for target, source in contents.changes(number).items():
+            mode = "755" if (TOP / source).stat().st_mode & 0o100 else "644"
+            stream.append(f"M {mode} inline {target}\n{data(contents.after(number, source))}")
+        stream += [f"reset refs/series/end/{name}\nfrom :{number + 1}\n"
+                   for name in SERIES if name >= patch.series]
+    tree.git("fast-import", "--quiet", "--force", stdin="".join(stream))
 
 
 def apply(tree: Tree) -> None:
     """Only files that change are touched, so builds stay incremental."""
-    cache_path = tree.path / ".git/series-cache.json"
-    old: dict[str, str] = json.loads(cache_path.read_text()) if cache_path.exists() else {}
-    new: dict[str, str] = {}
-    head = tree.git("rev-parse", "base")
-    indexed = ""
-    for patch in load_series():
-        key = patch.digest(head)
-        if key not in old:
-            if indexed != head:
-                tree.git("read-tree", head, env=tree.scratch)
-            old[key] = indexed = tree.commit(patch, head)
-        head = new[key] = old[key]
-    cache_path.write_text(json.dumps(new))
-
-    if head == tree.git("for-each-ref", "--format=%(objectname)", APPLIED):
+    make_commits(tree, Contents(load_all(), tree.base))
+    head = tree.ref(NEW)
+    if head == tree.ref(APPLIED):
         return
     if tree.has_own_work():
         raise Failure(f"both {tree.path} and this repository have changed. Run 'make import' "
@@ -180,75 +118,112 @@ def fold_edits(tree: Tree) -> None:
     for path, owner in owners.items():
         tree.git("commit", "-q", f"--fixup={owner}", "--", path)
     if "fixup!" in tree.git("log", "--format=%s", "base.."):
-        tree.git("rebase", "-q", "-i", "--autosquash", "base", env={"GIT_SEQUENCE_EDITOR": ":"})
+        tree.git("rebase", "-q", "-i", "--autosquash", "base", GIT_SEQUENCE_EDITOR=":")
 
 
-def import_commit(tree: Tree, commit: str, known: list[Patch], ours: set[str]) -> Patch:
-    message = tree.git("log", "-1", "--format=%B", commit) + "\n"
-    subject = message.splitlines()[0]
-    by_subject = {patch.message.splitlines()[0]: patch for patch in known}
-    copies = {target: source for patch in known for target, source in patch.files.items()}
-    slug = re.sub(r"[^a-z0-9]+", "-", subject.lower()).strip("-")
-    old = by_subject.get(subject, Patch(slug, message))
-    patch = Patch(old.name, message, folders=old.folders)
+def selectors_of(tree: Tree, commit: str, path: str) -> list[str]:
+    """Describe what a new commit adds to one of our files."""
+    blame = tree.git("blame", "-sl", "HEAD", "--", path).split("\n")
+    wanted = {index for index, line in enumerate(blame) if line.startswith(commit)}
+    try:
+        if tree.git("diff", "--numstat", f"{commit}^", commit, "--", path).split()[1] != "0":
+            raise ValueError("it removes or changes lines")
+        return Text(path, tree.raw("show", f"HEAD:{path}")).selectors_for(wanted)
+    except ValueError as error:
+        raise Failure(f"'{tree.git('log', '-1', '--format=%s', commit)}' changes {path}, and "
+                      f"{error}. Our files only grow: make that change a --fixup of the patch "
+                      "that has those lines") from None
 
-    existing = []
-    for line in tree.git("diff-tree", "-r", "--name-status", f"{commit}^", commit).splitlines():
-        status, path = line.split("\t")
+
+def import_commit(tree: Tree, commit: str, patch: Patch, known: Contents, ours: set[str]) -> None:
+    is_new = not patch.hunks
+    changes = tree.git("diff-tree", "-r", "--name-status", f"{commit}^", commit).splitlines()
+    files, existing = {}, []
+    for status, path in (line.split("\t") for line in changes):
         if status == "A":
-            patch.files[path] = copies.get(path, path)
             ours.add(path)
-        elif path in ours:
-            raise Failure(f"'{subject}' changes {path}, which an earlier patch adds. A file is "
-                          "stored once: make that change a --fixup of the earlier patch")
-        else:
+            if os.path.dirname(path) + "/" not in patch.folders:
+                files[path] = known.sources.get(path, path)
+        elif path not in ours:
             existing.append(path)
-    if existing:
-        diff = tree.raw("diff-tree", "-p", f"{commit}^", commit, "--", *existing).decode()
-        patch.hunks = re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", diff)
-    # A patch that only moved with an earlier one's edit stays as it is.
-    if without_positions(patch.hunks) == without_positions(old.hunks):
-        patch.hunks = old.hunks
-    return patch
+        elif is_new:
+            patch.grows += [(path, selector) for selector in selectors_of(tree, commit, path)]
+    patch.files = files
+
+    diff = tree.raw("diff-tree", "-p", f"{commit}^", commit, "--", *existing) if existing else ""
+    old = patch.hunks.get(tree.base, {})
+    # Hunks that only moved with an earlier patch's edit stay as they are.
+    patch.hunks[tree.base] = {
+        path: old[path] if is_same_diff(part, old.get(path, "")) else part
+        for path, part in split_diff(re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", diff)).items()}
+
+
+def import_commits(tree: Tree, known: list[Patch], contents: Contents, ours: set[str]) -> list[Patch]:
+    """A commit is known by its subject. A new one joins the series of the commit before it."""
+    by_subject = {patch.subject: patch for patch in known + contents.patches}
+    patches: list[Patch] = []
+    for commit in tree.git("rev-list", "--reverse", "base..").split():
+        message = tree.git("log", "-1", "--format=%B", commit) + "\n"
+        subject = message.partition("\n")[0]
+        series = patches[-1].series if patches else min(SERIES)
+        name = re.sub(r"[^a-z0-9]+", "-", subject.lower()).strip("-")
+        patch = by_subject.pop(subject, Patch(series, name, (tree.base,), message))
+        if patch.series < series:
+            raise patch.fail(f"it now follows a patch of {series}. To move a patch to another "
+                             "series, move its files and its line in 'series' here")
+        patch.message = message
+        patch.bases = tuple(base for base in BASES if base in (*patch.bases, tree.base))
+        import_commit(tree, commit, patch, contents, ours)
+        patches.append(patch)
+
+    # Those of the other base keep their places.
+    place = 0
+    for patch in known:
+        if patch in patches:
+            place = patches.index(patch) + 1
+        elif others := tuple(base for base in patch.bases if base != tree.base):
+            patch.bases = others
+            patches.insert(place, patch)
+            place += 1
+    return patches
 
 
 def import_tree(tree: Tree) -> None:
     fold_edits(tree)
-    known = load_series()
+    known = load_all()
+    contents = Contents(known, tree.base)
     ours: set[str] = set()
-    series = [import_commit(tree, commit, known, ours)
-              for commit in tree.git("rev-list", "--reverse", "base..").split()]
+    patches = import_commits(tree, known, contents, ours)
 
     # What was not edited in the tree may have been edited here: leave it.
-    changed = set(tree.git("diff", "--name-only", APPLIED, "HEAD").splitlines())
-    sources = {source for patch in series for source in patch.files.values()} & changed
-    for source in sorted(sources):
-        if (TOP / source).exists() and source in {s for p in known for s in p.files}:
-            sides = [tree.raw("show", f"{rev}:{source}") for rev in (APPLIED, "HEAD")]
-            if (TOP / source).read_bytes() not in sides:
-                raise Failure(f"{source} was edited both here and in {tree.path}: "
-                              "make the two copies equal, then import again")
-    for source in sources:
-        (TOP / source).parent.mkdir(parents=True, exist_ok=True)
-        (TOP / source).write_bytes((tree.path / source).read_bytes())
-        (TOP / source).chmod((tree.path / source).stat().st_mode)
-    for source in {source for patch in known for source in patch.files} & changed - ours:
-        (TOP / source).unlink(missing_ok=True)
+    changed = set(tree.git("diff", "--name-only", "--no-renames", "--diff-filter=MD", APPLIED,
+                           "HEAD").splitlines())
+    edited = ours & changed & set(contents.texts) | ours - set(contents.sources)
+    for path in sorted(edited & set(contents.texts)):
+        if contents.never in contents.late[path].values():
+            raise Failure(f"{tree.base} has only a part of {path}: edit it here, not in {tree.path}")
+        if (TOP / path).read_text() not in (tree.raw("show", f"{rev}:{path}")
+                                            for rev in (APPLIED, "HEAD")):
+            raise Failure(f"{path} was edited both here and in {tree.path}: "
+                          "make the two copies equal, then import again")
+    for path in edited:
+        (TOP / path).parent.mkdir(parents=True, exist_ok=True)
+        (TOP / path).write_bytes((tree.path / path).read_bytes())
+        (TOP / path).chmod((tree.path / path).stat().st_mode)
+    still_named = {source for patch in patches for source in patch.files.values()}
+    for path in set(contents.texts) & changed - ours - still_named:
+        (TOP / path).unlink()
 
-    for patch in known:
-        (PATCHES / f"{patch.name}.patch").unlink()
-    for patch in series:
-        (PATCHES / f"{patch.name}.patch").write_text(patch.text())
-    (PATCHES / "series").write_text("".join(f"{patch.name}\n" for patch in series))
+    save_all(patches)
     tree.git("update-ref", APPLIED, "HEAD")
 
 
 def main() -> None:
     commands = {"apply": apply, "import": import_tree}
-    if len(sys.argv) != 3 or sys.argv[1] not in commands:
+    if len(sys.argv) != 4 or sys.argv[1] not in commands or sys.argv[2] not in BASES:
         sys.exit(__doc__)
     try:
-        commands[sys.argv[1]](Tree(Path(sys.argv[2]).resolve()))
+        commands[sys.argv[1]](Tree(sys.argv[2], Path(sys.argv[3]).resolve()))
     except (Failure, OSError) as error:
         sys.exit(f"error: {error}")
 

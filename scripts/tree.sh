@@ -1,11 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Make build/linux, a git tree of the base with the series on top, and
-# build/base/linux, the base alone. LINUX= names a tree to use as the base.
+# Make $BUILD/linux, a git tree of the base with the series on top, and
+# $BUILD/base/linux, the base alone. LINUX= names a tree to use as the base.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-TARBALL=/usr/src/linux-source-6.12.tar.xz
+# Debian 12 has a package of 6.12. setup.sh only unpacks that of the other base.
+[ "$BASE" = 6.12 ] && TARBALL=/usr/src || TARBALL=$BUILD
+TARBALL+=/linux-source-$BASE.tar.xz
 tree=$BUILD/linux
 base=$BUILD/base/linux
 
@@ -32,7 +34,8 @@ unpack() {
 if [ -n "${LINUX:-}" ]; then
 	version=$(make -s -C "$LINUX" kernelversion 2>/dev/null) ||
 		die "LINUX=$LINUX is not a kernel source tree"
-	[[ $version == 6.12.* ]] || die "LINUX=$LINUX is Linux $version; the series needs 6.12.y"
+	[[ $version == "$BASE".* ]] ||
+		die "LINUX=$LINUX is Linux $version; the series needs 6.12.y, or 7.3.y with BASE=7.3"
 	origin=$(realpath "$LINUX")
 else
 	origin=$TARBALL
@@ -43,7 +46,7 @@ if [ ! -e "$tree/.git/origin" ]; then
 	step unpack unpack
 	echo "$origin" >"$tree/.git/origin"
 elif [ -n "${LINUX:-}" ] && [ "$(cat "$tree/.git/origin")" != "$origin" ]; then
-	die "build/ was made from $(cat "$tree/.git/origin"): run 'make clean' to change the base"
+	die "$BUILD was made from $(cat "$tree/.git/origin"): run 'make clean' to change the base"
 fi
 
-$PYTHON "$TOP/scripts/series.py" apply "$tree"
+$PYTHON "$TOP/scripts/series.py" apply "$BASE" "$tree"

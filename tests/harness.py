@@ -10,7 +10,10 @@ from collections import namedtuple
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
-BUILD = TOP / "build"
+BASE = os.environ.get("BASE", "6.12")
+# What both bases use is in COMMON, and what is built from this base is in BUILD.
+COMMON = TOP / "build"
+BUILD = COMMON if BASE == "6.12" else COMMON / BASE
 TREE = BUILD / "linux"
 PERF = BUILD / "bin/perf"
 BASE_PERF = BUILD / "base/bin/perf"

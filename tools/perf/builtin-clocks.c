@@ -19,9 +19,11 @@ static const struct {
 } commands[] = {
 #ifdef HAVE_LATENCY_SUPPORT
 	{ "record",	clocks__record },
+	{ "watch",	clocks__watch },
 	{ "slowest",	clocks__slowest },
 	{ "mark",	clocks__mark },
 	{ "timeline",	clocks__timeline },
+	{ "profile",	clocks__profile },
 	{ "spans",	clocks__spans },
 	{ "diff",	clocks__diff },
 	{ "formats",	clocks__formats },

@@ -4,9 +4,11 @@
 #define __PERF_LATENCY_CMD_COMMANDS_H
 
 int clocks__record(int argc, const char **argv);
+int clocks__watch(int argc, const char **argv);
 int clocks__slowest(int argc, const char **argv);
 int clocks__mark(int argc, const char **argv);
 int clocks__timeline(int argc, const char **argv);
+int clocks__profile(int argc, const char **argv);
 int clocks__spans(int argc, const char **argv);
 int clocks__diff(int argc, const char **argv);
 int clocks__formats(int argc, const char **argv);
