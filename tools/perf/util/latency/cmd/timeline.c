@@ -11,6 +11,7 @@
 #include "util/symbol.h"
 #include "util/latency/input/load.h"
 #include "util/latency/input/logs.h"
+#include "util/latency/output/html.h"
 #include "util/latency/output/text.h"
 #include "util/latency/output/timeline.h"
 #include "commands.h"

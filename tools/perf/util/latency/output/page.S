@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All of the page but its data, which goes between these two strings. */
+/* All of each page but its data, which goes between its two strings. */
 
 	.macro page_files names:vararg
 	.irp name, \names
@@ -8,6 +8,21 @@
 	.endm
 
 	.section .rodata
+
+	.globl flame_page_start
+flame_page_start:
+	page_files head.html
+	.ascii "<style>\n"
+	page_files theme.css
+	.ascii "</style>\n"
+	page_files flame.html
+	.asciz "<script id=data type=application/json>\n"
+
+	.globl flame_page_end
+flame_page_end:
+	.ascii "</script>\n<script>\n"
+	page_files text.js, flame.js, flame-main.js
+	.asciz "</script>\n"
 
 	.globl timeline_page_start
 timeline_page_start:

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "html.h"
 #include "json.h"
 #include "text.h"
 #include "timeline.h"
@@ -18,20 +19,6 @@ struct page {
 	struct json_object *stack_list;
 	bool has_failed;
 };
-
-/* JSON has a '<' only inside a string. With none left, no text can end the script element. */
-static ssize_t write_escaped(void *cookie, const char *text, size_t size)
-{
-	const char *end = text + size, *bracket;
-	FILE *out = cookie;
-
-	for (; (bracket = memchr(text, '<', end - text)); text = bracket + 1) {
-		fwrite(text, 1, bracket - text, out);
-		fputs("\\u003c", out);
-	}
-	fwrite(text, 1, end - text, out);
-	return size;
-}
 
 static u32 text_number(struct page *page, const char *text)
 {
@@ -181,8 +168,9 @@ static struct json_object *lane_json(struct page *page, const struct lane *lane)
 }
 
 /* Lanes are printed one by one, so that only one is ever held as JSON. The tables come last. */
-static int print_data(struct page *page, FILE *out)
+static int print_data(FILE *out, void *data)
 {
+	struct page *page = data;
 	const struct timeline *timeline = page->timeline;
 	struct json_object *rest = json__object(NULL, NULL), *list;
 	int err = 0;
@@ -209,17 +197,11 @@ static int print_data(struct page *page, FILE *out)
 
 int timeline__write_html(FILE *file, void *timeline)
 {
-	FILE *out = fopencookie(file, "w", (cookie_io_functions_t) { .write = write_escaped });
 	struct page page = { .timeline = timeline, .texts = names__new() };
 	int err = -ENOMEM;
 
-	fputs(timeline_page_start, file);
-	if (out && page.texts)
-		err = print_data(&page, out);
-	if (out)
-		fclose(out);
-	fputs(timeline_page_end, file);
-
+	if (page.texts)
+		err = html__write(file, timeline_page_start, timeline_page_end, print_data, &page);
 	tally__exit(&page.stacks);
 	names__delete(page.texts);
 	return err;

@@ -9,9 +9,6 @@
 
 struct json_object;
 
-/* From page.S; empty in a perf that was built without D3. */
-extern const char timeline_page_start[], timeline_page_end[];
-
 /* For outfile__write(), with a struct timeline. Each returns 0 or -ENOMEM. */
 int timeline__write_trace(FILE *out, void *timeline);
 int timeline__write_html(FILE *out, void *timeline);

@@ -2,8 +2,25 @@
 /* Values as text. Text reaches the page only through textContent and fillText(). */
 "use strict";
 /* exported printable, countText, durationText, boundText, DAY_NS, timeOfDayText */
+/* exported STATE_NAMES, byId, element, addSwatch */
 
 const DAY_NS = 86400e9;
+/* By enum thread_state. Each also names a colour of theme.css. */
+const STATE_NAMES = ["running", "blocked", "runnable", "unknown"];
+
+function byId(id) {
+	return document.getElementById(id);
+}
+
+/* Append an element to @parent, and return it. */
+function element(parent, tag, className = "", textContent = "") {
+	return parent.appendChild(Object.assign(document.createElement(tag),
+		{ className, textContent }));
+}
+
+function addSwatch(parent, colour, text = colour) {
+	element(parent, "span", "swatch", text).style.setProperty("--state", `var(--${colour})`);
+}
 
 /* Control characters, and those that reorder a line, are shown as escapes. */
 function printable(text) {
