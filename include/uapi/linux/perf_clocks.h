@@ -30,7 +30,7 @@
 /*
  * Bit numbers in attr.sample_clocks. The POSIX clocks are in nanoseconds, as
  * clock_gettime() gives them in the time namespace of the event's opener.
- * Bits 8 to 15 are kept for the auxiliary clocks.
+ * Bits 8 to 15 are for the auxiliary clocks.
  */
 enum perf_clock_id {
 	PERF_CLOCK_PERF			= 0,	/* the default clock of perf */
@@ -146,6 +146,8 @@ enum perf_clocks_reason {
 	PERF_CLOCKS_REASON_BEFORE	= 6,
 	PERF_CLOCKS_REASON_AFTER	= 7,
 	PERF_CLOCKS_REASON_MARKER	= 8,	/* PERF_EVENT_IOC_MARKER */
+	PERF_CLOCKS_REASON_AUX_BEFORE	= 9,	/* see PERF_CLOCK_AUX */
+	PERF_CLOCKS_REASON_AUX_AFTER	= 10,
 };
 
 enum perf_clocks_cause {
@@ -157,6 +159,67 @@ enum perf_clocks_cause {
 	PERF_CLOCKS_CAUSE_CLOCKSOURCE	= 1U << 5,
 	PERF_CLOCKS_CAUSE_PERF_CLOCK	= 1U << 6,	/* recalibrated, or now unstable */
 	PERF_CLOCKS_CAUSE_SLIP		= 1U << 7,	/* it moved against the clocksource */
+};
+
+/*
+ * Bit PERF_CLOCK_AUX + n of attr.sample_clocks is CLOCK_AUX + n. caps/clocks has
+ * these bits if the kernel has auxiliary clocks. A clock need not be enabled
+ * when the event is opened, and time namespaces do not apply to it.
+ *
+ * Each has its place in value[], like any other clock. It also has breaks of its
+ * own, so one more word for each follows value[], in the order of their bits:
+ *
+ *	u64	aux[number of bits in PERF_CLOCKS_AUX_MASK(info)];
+ *
+ * STATE	enum perf_clocks_aux_state. The value is 0 unless this is VALID.
+ * GENERATION	goes up by one at each break of this clock, and wraps
+ * CAUSES	enum perf_clocks_cause, on the two sides of such a break; else 0
+ * DITHER	the width of the band that its rate stays in, in parts per billion
+ *
+ * An auxiliary clock is tied to monotonic raw, whatever the generation in "sync"
+ * does meanwhile. Given samples a and b in which it is VALID and of one
+ * GENERATION, its value A at monotonic raw r between them is
+ *
+ *	A(r) = a.A + (r - a.raw) * (b.A - a.A) / (b.raw - a.raw)
+ *
+ * with an error of at most
+ *
+ *	4 ns + DITHER / 10^9 * (r - a.raw) * (b.raw - r) / (b.raw - a.raw)
+ *
+ * A clock_sync event that has the clock writes an AUX_BEFORE and an AUX_AFTER
+ * point for each of its breaks. They are in order with all other points, and
+ * CAUSES in their "info" is 0. Other events see nothing of such a break. If
+ * GENERATION moves on without these points, they were lost.
+ *
+ * Every change of STATE is a break. Its cause is STEP if the clock was enabled
+ * or disabled. A suspend or a new clocksource makes two breaks, to ADRIFT and
+ * back, which both have that cause.
+ */
+#define PERF_CLOCK_AUX			8
+#define PERF_CLOCK_AUX_NR		8
+
+#define PERF_CLOCKS_AUX_STATE_SHIFT	32
+
+#define PERF_CLOCKS_AUX_MASK(info)	(((info) >> PERF_CLOCK_AUX) & 0xff)
+#define PERF_CLOCKS_AUX_GENERATION(aux)	((aux) & 0xffffffff)
+#define PERF_CLOCKS_AUX_STATE(aux)	(((aux) >> PERF_CLOCKS_AUX_STATE_SHIFT) & 0xff)
+#define PERF_CLOCKS_AUX_CAUSES(aux)	PERF_CLOCKS_CAUSES(aux)
+#define PERF_CLOCKS_AUX_DITHER(aux)	PERF_CLOCKS_DITHER(aux)
+
+/*
+ * ABSENT	This sample says nothing about the clock, and the whole word is 0.
+ *		That is so on the two sides of any break but the clock's own, and
+ *		with the flags SUSPENDED, UNAVAILABLE and EARLIER.
+ * VALID	The value is what clock_gettime() gives for the sample's reading.
+ * OFF		The clock is disabled.
+ * ADRIFT	The clock is enabled, but has not yet caught up with a resume or
+ *		with a new clocksource.
+ */
+enum perf_clocks_aux_state {
+	PERF_CLOCKS_AUX_ABSENT		= 0,
+	PERF_CLOCKS_AUX_VALID		= 1,
+	PERF_CLOCKS_AUX_OFF		= 2,
+	PERF_CLOCKS_AUX_ADRIFT		= 3,
 };
 
 /* attr.config of a clock_sync event: what it writes. */
