@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Test that the fields of a sample are its own event's, and that they fit its
- * 16-bit size. Neither needs PERF_SAMPLE_CLOCKS, so each test runs with and
- * without it.
- */
+/* Test that the fields of a sample are its own event's, and that they fit its size. */
 #define _GNU_SOURCE
 
 #include "../kselftest_harness.h"
 #include "clocks_util.h"
+#include "ring_util.h"
 
 #define MAX_STACK	"/proc/sys/kernel/perf_event_max_stack"
 #define LARGEST_RECORD	65528
@@ -30,12 +27,21 @@ FIXTURE_VARIANT_ADD(fields, with_clocks) { .mask = TIME_CLOCKS };
 
 FIXTURE_SETUP(fields)
 {
-	if (variant->mask && !have_clocks())
-		SKIP(return, "the kernel lacks PERF_SAMPLE_CLOCKS");
+	self->attr = (struct perf_event_attr) {
+		.size		= sizeof(self->attr),
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_PAGE_FAULTS,
+		.sample_period	= 1,
+		.exclude_kernel	= 1,
+		.exclude_hv	= 1,
+	};
 
-	self->attr = fault_attr();
-	self->attr.sample_type = variant->mask ? PERF_SAMPLE_CLOCKS : 0;
-	self->attr.sample_clocks = variant->mask;
+	if (variant->mask) {
+		if (!have_clocks())
+			SKIP(return, "the kernel lacks PERF_SAMPLE_CLOCKS");
+		self->attr.sample_type = PERF_SAMPLE_CLOCKS;
+		self->attr.sample_clocks = variant->mask;
+	}
 }
 
 FIXTURE_TEARDOWN(fields)
@@ -73,6 +79,22 @@ TEST_F(fields, events_of_one_kind_keep_their_own_time_and_ids)
 			ASSERT_EQ(record.word[2], id);
 		} while (ring_take(&rings[i], &record));
 	}
+}
+
+TEST_F(fields, an_empty_user_stack_takes_one_word)
+{
+	struct ring ring;
+
+	/* The data source follows the stack. For a page fault it says "not available". */
+	self->attr.sample_type |= PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC;
+	ASSERT_EQ(ring_map(&ring, open_event(&self->attr, 0, -1, -1), 8), 0);
+	fault();
+	ioctl(ring.fd, PERF_EVENT_IOC_DISABLE, 0);
+
+	ASSERT_TRUE(ring_take(&ring, &record));
+	EXPECT_EQ(record.word[0], 0);
+	EXPECT_TRUE(record.word[1] & PERF_MEM_S(OP, NA));
+	ring_close(&ring);
 }
 
 /* The size that the sample in "record" must have, going by the size of its stack. */
