@@ -27,6 +27,7 @@ int html__write(FILE *file, const char *start, const char *end,
  * names:	an array of texts
  * stacks:	an array of [ns, enum thread_state, outermost frame, ...], where a frame is an index
  *		of names and ns is positive. Equal stacks are added up.
+ * ordinary:	rows like those, with the time that ordinary requests take; it may be missing
  */
 int html__write_flame(FILE *file, struct json_object *profile);
 

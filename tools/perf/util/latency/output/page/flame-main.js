@@ -9,6 +9,8 @@ const names = PROFILE.names.map(printable), searchBox = byId("search");
 
 for (const [ns, state, ...frames] of PROFILE.stacks)
 	root.add(frames.map(number => names[number]), ns, state);
+for (const [ns, , ...frames] of PROFILE.ordinary ?? [])
+	root.addOrdinary(frames.map(number => names[number]), ns);
 
 const graph = new FlameGraph(byId("flame"), root, () => history.pushState(null, "", address()));
 let found = [];

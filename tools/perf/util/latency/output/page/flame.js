@@ -11,7 +11,7 @@ const FLAME_ROW = 20;
 
 class FlameNode {
 	constructor(name, parent = null) {
-		Object.assign(this, { name, parent, ns: 0, byName: new Map() });
+		Object.assign(this, { name, parent, ns: 0, ordinaryNs: 0, byName: new Map() });
 		this.depth = parent ? parent.depth + 1 : 0;
 		this.byState = STATE_NAMES.map(() => 0);
 	}
@@ -25,6 +25,12 @@ class FlameNode {
 				node.byName.set(names[i], new FlameNode(names[i], node));
 			node = i < names.length && node.byName.get(names[i]);
 		}
+	}
+
+	/* Of what has been added below the frames @names, ordinary requests take @ns. */
+	addOrdinary(names, ns) {
+		for (let node = this, i = 0; node; node = node.byName.get(names[i++]))
+			node.ordinaryNs += ns;
 	}
 
 	/* This is for a tree that is complete. */
@@ -104,7 +110,8 @@ class FlameGraph {
 		Object.assign(box, { node, role: "treeitem", ariaLevel: node.depth + 1 });
 		box.ariaLabel = `${node.name}, ${durationText(node.ns)}`;
 		box.style.cssText = `top: ${node.depth * FLAME_ROW}px; left: ${100 * left}%;` +
-			`width: ${100 * width}%; --state: var(--${state}); --depth: ${34 + node.depth % 2 * 9}%`;
+			`width: ${100 * width}%; --ordinary: ${100 * node.ordinaryNs / node.ns || 0}%;` +
+			`--state: var(--${state}); --depth: ${34 + node.depth % 2 * 9}%`;
 		this.boxes.set(node, box);
 		this.nrRows = Math.max(this.nrRows, node.depth + 1);
 	}
@@ -157,6 +164,10 @@ class FlameGraph {
 		this.status.append(` ${durationText(node.ns)}, ` +
 			`${(100 * node.ns / (this.root.ns || 1)).toFixed(1)}%: ` + states.map(([name, ns]) =>
 			states.length > 1 ? `${name} ${durationText(ns)}` : name).join(", "));
+		if (this.root.ordinaryNs)
+			this.status.append(`; ordinarily ${durationText(node.ordinaryNs)}, so ` +
+				`${durationText(Math.abs(node.ns - node.ordinaryNs))} ` +
+				(node.ns < node.ordinaryNs ? "less" : "more"));
 	}
 
 	press(event) {
