@@ -24,20 +24,26 @@ apply_series() {
 	[ -d "$tree" ] || git clone -q --shared --no-checkout "$BUILD/linux" "$tree"
 	in_tree am --quit 2>/dev/null || true
 	in_tree checkout -q -f --detach base
-	in_tree am -q "$BUILD"/series/*.patch
+	for series in "$BUILD"/series/*/; do
+		in_tree am -q "$series"*.patch
+	done
 	mapfile -t commits < <(in_tree rev-list --reverse base..)
 }
 
 # each_patch NAME FUNCTION PATHSPEC...: run FUNCTION at each patch that changes those paths.
+# What has passed once is not built again.
 each_patch() {
-	local name=$1 build=$2 number=0 commit
+	local name=$1 build=$2 number=0 commit stamp
 	shift 2
 
 	for commit in "${commits[@]}"; do
 		number=$((number + 1))
 		in_tree diff --quiet "$commit^" "$commit" -- "$@" && continue
+		stamp=$work/passed/$name-$(in_tree diff --raw --no-abbrev base "$commit" -- "$@" | cksum | tr ' ' -)
+		[ ! -e "$stamp" ] || continue
 		in_tree checkout -q --detach "$commit"
 		step "$name-patch-$number" "$build"
+		touch "$stamp"
 	done
 	in_tree checkout -q --detach "${commits[-1]}"
 }
@@ -137,7 +143,7 @@ for part; do
 	[ "$(type -t "check_$part")" = function ] || die "unknown part '$part': see the top of $0"
 done
 
-mkdir -p "$work"
+mkdir -p "$work/passed"
 apply_series
 for part; do
 	"check_$part"

@@ -2,6 +2,7 @@
 """The patches as this repository stores them. docs/development.md describes the format."""
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ BASES = ("6.12", "7.3")
 SERIES = {"1-fixes": BASES, "2-kernel": BASES, "3-clocks": BASES, "4-latency": ("6.12",)}
 # A line that names another file: an object or a folder of a Build file, or an include.
 MENTION = re.compile(r'\+= (\S+)\.o$|\+= (\S+/)$|^#include ["<](\S+)[">]$|^include::(\S+)\[\]$')
+INCLUDE_PATH = ("include", "tools/lib/clocks/include")
 
 
 class Failure(Exception):
@@ -81,7 +83,7 @@ class Patch:
                     raise self.fail(f"'{line}' is not an Add:, Copy: or Grow: line")
         for base in self.bases:
             own = self.path(f"{base}.diff")
-            self.hunks[base] = split_diff(rest) | split_diff(own.read_text() if own.exists() else "")
+            self.hunks[base] = split_diff(rest + (own.read_text() if own.exists() else ""))
         return self
 
     def save(self) -> None:
@@ -90,7 +92,8 @@ class Patch:
         common = {path: diff for path, diff in first.items()
                   if all(is_same_diff(diff, other.get(path, "")) for other in others)}
         for base in self.bases:
-            own = {path: diff for path, diff in self.hunks.get(base, {}).items() if path not in common}
+            own = {path: diff for path, diff in self.hunks.get(base, {}).items()
+                   if path not in common}
             if own:
                 self.path(f"{base}.diff").write_text(join_diff(own))
 
@@ -111,7 +114,8 @@ def load_all() -> list[Patch]:
     """The patches of both bases, in order."""
     return [Patch(series, name, tuple(only) or bases, "").load()
             for series, bases in SERIES.items()
-            for name, *only in map(str.split, (PATCHES / series / "series").read_text().splitlines())]
+            for line in (PATCHES / series / "series").read_text().splitlines()
+            for name, *only in [line.split()]]
 
 
 def save_all(patches: list[Patch]) -> None:
@@ -165,8 +169,9 @@ class Contents:
             if match := MENTION.search(line):
                 names = ([f"{match[1]}.c", f"{match[1]}.S"] if match[1] else
                          [f"{match[2]}Build" if match[2] else match[3] or match[4]])
-                starts = ["include", "tools/lib/clocks/include"] if "<" in line else [here, "tools/perf"]
-                for path in (os.path.normpath(f"{start}/{name}") for start in starts for name in names):
+                starts = INCLUDE_PATH if "<" in line else (here, "tools/perf")
+                for start, name in itertools.product(starts, names):
+                    path = os.path.normpath(f"{start}/{name}")
                     if path in self.added:
                         late[index] = self.added[path]
                         break

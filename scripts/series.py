@@ -158,7 +158,8 @@ def import_commit(tree: Tree, commit: str, patch: Patch, known: Contents, ours: 
         for path, part in split_diff(re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", diff)).items()}
 
 
-def import_commits(tree: Tree, known: list[Patch], contents: Contents, ours: set[str]) -> list[Patch]:
+def import_commits(tree: Tree, known: list[Patch], contents: Contents,
+                   ours: set[str]) -> list[Patch]:
     """A commit is known by its subject. A new one joins the series of the commit before it."""
     by_subject = {patch.subject: patch for patch in known + contents.patches}
     patches: list[Patch] = []
@@ -201,7 +202,7 @@ def import_tree(tree: Tree) -> None:
     edited = ours & changed & set(contents.texts) | ours - set(contents.sources)
     for path in sorted(edited & set(contents.texts)):
         if contents.never in contents.late[path].values():
-            raise Failure(f"{tree.base} has only a part of {path}: edit it here, not in {tree.path}")
+            raise Failure(f"{tree.base} has only a part of {path}: edit it in this repository")
         if (TOP / path).read_text() not in (tree.raw("show", f"{rev}:{path}")
                                             for rev in (APPLIED, "HEAD")):
             raise Failure(f"{path} was edited both here and in {tree.path}: "

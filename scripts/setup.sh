@@ -4,26 +4,28 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-packages=() needs_chrony="" needs_postgres="" needs_servers="" needs_arm64=""
+packages=() needs_chrony="" needs_postgres="" needs_servers="" needs_arm64="" needs_source=""
 for group in "$@"; do
 	case $group in
 	build)
 		packages+=(build-essential git flex bison bc ccache pkg-config procps python3
 			xz-utils libelf-dev libdw-dev libtraceevent-dev libzstd-dev zlib1g-dev
 			liblzma-dev libcap-dev libslang2-dev python3-dev python3-setuptools rsync
-			libjson-c-dev libpcre2-dev libopencsd-dev)
-		[ -n "${LINUX:-}" ] || [ -e "$BUILD/linux/.git/origin" ] || packages+=(linux-source-6.12)
+			libjson-c-dev libpcre2-dev libopencsd-dev clang llvm)
+		if [ -z "${LINUX:-}" ] && [ ! -e "$BUILD/linux/.git/origin" ]; then
+			[ "$BASE" = 6.12 ] && packages+=(linux-source-6.12) || needs_source=1
+		fi
 		;;
 	vm) packages+=(qemu-system-x86 busybox-static cpio) ;;
 	test)
-		packages+=(python3-pytest sparse shellcheck flake8 mypy clang libclang-rt-dev
+		packages+=(python3-pytest sparse shellcheck flake8 mypy libclang-rt-dev
 			"gcc-$(gcc -dumpversion)-multilib" iproute2 util-linux tzdata time libgnutls30 libseccomp2 strace
 			libpq5 libxml2 libxslt1.1 libreadline-dev chromium chromium-driver python3-selenium trace-cmd
 			default-jre-headless libapr1 libaprutil1 liblua5.3-0 libopentracing-c-wrapper0 libjemalloc2
-			liblzf1 libatomic1)
+			liblzf1 libatomic1 golang-go)
 		needs_chrony=1 needs_postgres=1 needs_servers=1
 		;;
-	bench) packages+=(time lnav golang-go) ;;
+	bench) packages+=(time lnav golang-go wrk bpfcc-tools) needs_postgres=1 needs_servers=1 ;;
 	npm) command -v npm >/dev/null || packages+=(npm) ;;
 	arm64)
 		packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm cpio)
@@ -46,11 +48,11 @@ for package in "${packages[@]}"; do
 	[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
 		missing+=("$package")
 done
-[ ! -e "$BUILD/chrony/usr/sbin/chronyd" ] || needs_chrony=""
-[ ! -d "$BUILD/postgres/usr/lib/postgresql" ] || needs_postgres=""
-[ ! -e "$BUILD/servers/usr/sbin/nginx" ] || needs_servers=""
+[ ! -e "$COMMON/chrony/usr/sbin/chronyd" ] || needs_chrony=""
+[ ! -d "$COMMON/postgres/usr/lib/postgresql" ] || needs_postgres=""
+[ ! -e "$COMMON/servers/usr/sbin/nginx" ] || needs_servers=""
 [ ! -e "$BUILD/arm64/root/usr/include/pcre2.h" ] || needs_arm64=""
-((${#missing[@]})) || [ -n "$needs_chrony$needs_postgres$needs_servers$needs_arm64" ] || exit 0
+[ ! -e "$BUILD/linux-source-$BASE.tar.xz" ] || needs_source=""
 
 sudo=()
 ((${#missing[@]} == 0)) || echo "Installing with apt-get: ${missing[*]}" >&2
@@ -69,8 +71,8 @@ install_packages() {
 # The tests run chronyd only in the VM. Installing it would let it steer this
 # machine's clock, so it is only unpacked.
 unpack_chrony() {
-	mkdir -p "$BUILD/chrony"
-	cd "$BUILD/chrony"
+	mkdir -p "$COMMON/chrony"
+	cd "$COMMON/chrony"
 	apt-get download chrony || { [ "$(id -u)" = 0 ] && apt-get update && apt-get download chrony; }
 	dpkg-deb -x chrony_*.deb .
 }
@@ -79,8 +81,8 @@ unpack_chrony() {
 unpack_postgres() {
 	local server
 
-	mkdir -p "$BUILD/postgres"
-	cd "$BUILD/postgres"
+	mkdir -p "$COMMON/postgres"
+	cd "$COMMON/postgres"
 	[ "$(id -u)" != 0 ] || apt-get update
 	server=$(apt-cache depends postgresql | sed -n 's/.*Depends: \(postgresql-[0-9]*\)$/\1/p')
 	apt-get download "$server" "${server/-/-client-}"
@@ -91,8 +93,8 @@ unpack_postgres() {
 
 # Likewise the servers whose logs the tests read.
 unpack_servers() {
-	mkdir -p "$BUILD/servers"
-	cd "$BUILD/servers"
+	mkdir -p "$COMMON/servers"
+	cd "$COMMON/servers"
 	[ "$(id -u)" != 0 ] || apt-get update
 	apt-get download apache2-bin haproxy nginx python3-gunicorn redis-server redis-tools
 	for package in ./*.deb; do
@@ -100,22 +102,48 @@ unpack_servers() {
 	done
 }
 
-# The guest's shell, and the libraries of its static perf. apt gets a state of
-# its own for this, so that this machine needs no second architecture.
-unpack_arm64() {
-	local state=$BUILD/arm64/apt apt
+# unpack_apart STATE PACKAGES APT_OPTION...: unpack those in STATE/root. apt gets a state of
+# its own, so that this machine needs no second architecture and no other sources.
+unpack_apart() {
+	local state=$1 apt
 
 	mkdir -p "$state"/{lists/partial,cache,debs}
-	apt=(apt-get -o APT::Architecture=arm64 -o APT::Architectures=arm64
-		-o Dir::State::Lists="$state/lists" -o Dir::Cache="$state/cache"
-		-o Dir::State::status=/dev/null)
+	apt=(apt-get -o Dir::State::Lists="$state/lists" -o Dir::Cache="$state/cache"
+		-o Dir::State::status=/dev/null "${@:3}")
 	cd "$state/debs"
 	"${apt[@]}" update
-	"${apt[@]}" download libelf-dev libtraceevent-dev zlib1g-dev libzstd-dev libjson-c-dev \
-		libpcre2-dev busybox-static
+	# shellcheck disable=SC2086
+	"${apt[@]}" download $2 || return
 	for package in ./*.deb; do
 		dpkg-deb -x "$package" "$state/root"
 	done
+}
+
+# The newer base is in the backports of Debian 13. They come from this machine's Debian mirror.
+unpack_source() {
+	local state=$BUILD/apt mirror
+
+	# shellcheck disable=SC2016
+	mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+		awk '!found && $1 ~ /^(bookworm|trixie|stable|oldstable)$/ { print $2; found = 1 }')
+	[ -n "$mirror" ] || die "apt knows no Debian mirror: name a tree of $BASE with LINUX="
+	mkdir -p "$state"
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie-backports main" \
+		>"$state/sources.list"
+	unpack_apart "$state" "linux-source-$BASE" -o Dir::Etc::SourceList="$state/sources.list" \
+		-o Dir::Etc::SourceParts=/dev/null ||
+		die "could not get linux-source-$BASE, which Debian keeps for some months only:" \
+			"name a tree of $BASE with LINUX="
+	mv "$state/root/usr/src/linux-source-$BASE.tar.xz" "$BUILD"
+	rm -r "$state"
+}
+
+# The guest's shell, and the libraries of its static perf.
+unpack_arm64() {
+	local state=$BUILD/arm64/apt
+
+	unpack_apart "$state" "libelf-dev libtraceevent-dev zlib1g-dev libzstd-dev libjson-c-dev
+		libpcre2-dev busybox-static" -o APT::Architecture=arm64 -o APT::Architectures=arm64
 	[ -e "$state/root/bin" ] || ln -s usr/bin "$state/root/bin"
 	rm -rf "$BUILD/arm64/root"
 	mv "$state/root" "$BUILD/arm64/root"
@@ -123,6 +151,7 @@ unpack_arm64() {
 }
 
 ((${#missing[@]} == 0)) || step packages install_packages
+[ -z "$needs_source" ] || step source unpack_source
 [ -z "$needs_chrony" ] || step chrony unpack_chrony
 [ -z "$needs_postgres" ] || step postgres unpack_postgres
 [ -z "$needs_servers" ] || step servers unpack_servers

@@ -15,7 +15,7 @@ unpack() {
 	rm -rf "$base" "$tree"
 	mkdir -p "$base"
 	if [ -z "${LINUX:-}" ]; then
-		tar -C "$base" --strip-components=1 -I 'xz -T0' -xf $TARBALL
+		tar -C "$base" --strip-components=1 -I 'xz -T0' -xf "$TARBALL"
 	elif [ -e "$LINUX/.git" ]; then
 		git -C "$LINUX" archive HEAD | tar -C "$base" -xf -
 	else

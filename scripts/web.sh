@@ -6,10 +6,10 @@
 
 VERSION=7.9.2
 SHA256=f0c1d2c2479907a6e3265370d0fd715f7aef0f561cdd2b415df385ba7df9d1aa
-dir=$BUILD/web/d3-$VERSION
+dir=$COMMON/web/d3-$VERSION
 
 if [ ! -d "$dir" ]; then
-	mkdir -p "$BUILD/web" "$BUILD/log"
+	mkdir -p "$COMMON/web" "$BUILD/log"
 	work=$(mktemp -d "$dir.XXXXXX")
 	trap 'rm -rf "$work"' EXIT
 

@@ -76,8 +76,8 @@ def checkpatch(paths, *options):
 
 
 def test_checkpatch_on_the_series():
-    patches = sorted((BUILD / "series").glob("*.patch"))
-    assert len(patches) == len((TOP / "patches/series").read_text().split())
+    patches = sorted((BUILD / "series").glob("*/*.patch"))
+    assert len(patches) == int(run("git", "rev-list", "--count", "base..", cwd=TREE).stdout) > 0
     # Whoever posts the series signs it off.
     assert checkpatch(patches, "--no-signoff") == []
 

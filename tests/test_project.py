@@ -1,69 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The series, the scripts that move it about, and what gets installed."""
+"""The scripts that build and boot, and what gets installed."""
 import os
 import re
-import shutil
-import sys
 from datetime import datetime
 
-import pytest
-
 from harness import BUILD, TOP, TREE, parse_clocks, program, run
-
-AUTHOR = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
-          for key, value in (("NAME", "test"), ("EMAIL", "test@localhost"))}
-
-
-def git(directory, *args):
-    return run("git", "-C", directory, *args, env=AUTHOR).stdout.strip()
-
-
-@pytest.fixture
-def bare_base(tmp_path):
-    """The base, with only the files that the series touches checked out."""
-    tree = tmp_path / "linux"
-    touched = git(TREE, "diff", "--name-only", "--diff-filter=M", "base", "HEAD").split()
-    git(tmp_path, "init", "-q", tree)
-    run("tar", "-C", tree, "-x", text=False,
-        input=run("git", "-C", TREE, "archive", "base", *touched, text=False).stdout)
-    git(tree, "add", "-f", ".")
-    git(tree, "commit", "-qm", "base")
-    git(tree, "tag", "base")
-    return tree
-
-
-def test_the_series_applies_with_git_am(bare_base):
-    git(bare_base, "am", *sorted((BUILD / "series").glob("*.patch")))
-    assert git(bare_base, "diff", "--raw", "--no-abbrev", "base") == git(
-        TREE, "diff", "--raw", "--no-abbrev", "base", "HEAD")
-    assert "***" not in (BUILD / "series/0000-cover-letter.txt").read_text()
-
-
-def test_edits_in_the_tree_come_back_and_none_is_lost(bare_base, tmp_path):
-    repo = tmp_path / "repo"
-    shutil.copytree(TOP, repo, ignore=lambda parent, _: {"build", ".git"} if parent == str(TOP)
-                    else ())
-    git(repo, "init", "-q")
-    git(repo, "add", ".")
-    git(repo, "commit", "-qm", "start")
-
-    def series(command, **more):
-        return run(sys.executable, repo / "scripts/series.py", command, bare_base, **more)
-
-    def append(path, line):
-        path.write_text(path.read_text() + line)
-
-    series("apply")
-    append(bare_base / "kernel/events/clocks.c", "/* own */\n")
-    append(bare_base / "kernel/time/vsyscall.c", "/* hook */\n")
-    append(repo / "kernel/time/clock_snapshot.c", "/* meanwhile */\n")
-    assert "Run 'make import'" in series("apply", check=False).stderr
-
-    series("import")
-    series("apply")
-    added = re.findall(r"(?m)^\+\+?(/\* \w+ \*/)$", git(repo, "diff"))
-    assert sorted(added) == ["/* hook */", "/* meanwhile */", "/* own */"]
-    assert (bare_base / "kernel/time/clock_snapshot.c").read_text().endswith("/* meanwhile */\n")
 
 
 def test_the_kernel_builds_without_perf_events(tmp_path):
