@@ -67,6 +67,9 @@ int cause__find(struct cause *cause, struct model *model, const struct path *pat
 /* Set only @kind, @thread, @ns, @start, @end and @is_own, which takes no stacks. */
 int cause__sketch(struct cause *cause, const struct path *path);
 
+/* Is this step of STEP_RUNNABLE a wait for its cgroup's quota? */
+bool step__is_throttled(const struct step *step);
+
 /* Private to cause.c: fill in @quota and @rivals, from the @nr steps of the cause's thread. */
 int cause__find_rivals(struct cause *cause, struct model *model, const struct step **steps,
 		       size_t nr);

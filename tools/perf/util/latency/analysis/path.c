@@ -53,7 +53,7 @@ static bool is_event_loop(const struct slice *wait)
 }
 
 /* Python's GIL, Java's monitors and PostgreSQL's locks are waited for again after a timeout. */
-static s64 start_of_retries(const struct slice *wait, s64 start)
+s64 path__start_of_retries(const struct slice *wait, s64 start)
 {
 	const struct slice *earlier;
 
@@ -218,7 +218,7 @@ static int walk(struct path *path, const struct model_thread *thread, s64 start,
 				step.kind = STEP_EVENTS;
 			last_events = last_events ?: slice;
 		} else if (waker) {
-			step.start = start_of_retries(slice, start);
+			step.start = path__start_of_retries(slice, start);
 			if (step.start > start && is_fellow_victim(path, hop, slice))
 				step.start = start;
 		} else if (slice == thread->slices && thread->parent && end <= thread->born) {

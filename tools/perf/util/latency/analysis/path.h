@@ -58,4 +58,7 @@ struct path {
 int path__walk(struct path *path, const struct model_thread *thread, s64 start, s64 end);
 void path__exit(struct path *path);
 
+/* When the wait began of which @wait is the last try. It looks back no further than @start. */
+s64 path__start_of_retries(const struct slice *wait, s64 start);
+
 #endif /* __PERF_LATENCY_ANALYSIS_PATH_H */

@@ -53,7 +53,7 @@ static int add_neighbour(const struct run *run, void *context)
 }
 
 /* The recorder reads the time throttled now and then, so this is only near the truth. */
-static bool is_throttled(const struct step *step)
+bool step__is_throttled(const struct step *step)
 {
 	const struct quota *quota = step->thread->cgroup;
 	u64 ns = 0;
@@ -88,14 +88,14 @@ static int find_cpu_rivals(struct cause *cause, struct contest *contest, const s
 	int err = 0;
 
 	for (size_t i = 0; i < nr; i++)
-		ns[is_throttled(steps[i])] += steps[i]->end - steps[i]->start;
+		ns[step__is_throttled(steps[i])] += steps[i]->end - steps[i]->start;
 	cause->quota = ns[true] > ns[false] ? cause->thread->cgroup : NULL;
 
 	for (size_t i = 0; !err && i < nr; i++) {
 		const struct slice *slice = steps[i]->slice;
 
 		if (cause->quota) {
-			if (is_throttled(steps[i]))
+			if (step__is_throttled(steps[i]))
 				err = add_spenders(contest, cause->quota, steps[i]);
 			continue;
 		}

@@ -270,8 +270,9 @@ static int profile_ordinary(struct slowest *slowest, const struct pool *pool)
 	return err ?: profile__finish(&slowest->ordinary, slowest->model);
 }
 
-static void compare(const struct slowest *slowest, const struct pool *pool, struct finding *finding)
+void slowest__compare(const struct slowest *slowest, struct finding *finding)
 {
+	const struct pool *pool = requests__pool(slowest->requests, slowest->ordinary_name);
 	struct verdict *verdict = &finding->verdict;
 	const char *name = verdict->request->span->name;
 
@@ -293,33 +294,23 @@ static int explain_requests(struct slowest *slowest)
 {
 	const struct kept_span *kept;
 	size_t nr = requests__slowest(slowest->requests, &kept);
-	const struct pool *pool;
 	int err = find_stalls(slowest, kept, nr);
 
 	if (err)
 		return err;
 
-	pool = choose_pool(slowest);
-	err = profile_ordinary(slowest, pool);
+	err = profile_ordinary(slowest, choose_pool(slowest));
 	for (size_t i = 0; i < slowest->nr_findings; i++)
-		compare(slowest, pool, &slowest->findings[i]);
+		slowest__compare(slowest, &slowest->findings[i]);
 	return err;
 }
 
 int slowest__analyse(void *data)
 {
 	struct slowest *slowest = data;
-	const struct model *model = slowest->model;
 
 	forget(slowest);
-	slowest->notes = (model->has_cpu_samples ? 0 : BIT(NOTE_NO_CPU_SAMPLES)) |
-			 (model->rebuilt_file ? BIT(NOTE_REBUILT) : 0);
-	if (!model->has_switches)
-		slowest->notes |= BIT(NOTE_NO_SWITCHES);
-	else
-		slowest->notes |= (model->has_wait_stacks ? 0 : BIT(NOTE_NO_BLOCKED_STACKS)) |
-				  (model->has_wakes ? 0 : BIT(NOTE_NO_WAKERS));
-
+	slowest->notes = model__notes(slowest->model);
 	if (!slowest->requests)
 		return explain_waits(slowest);
 	slowest->nr_requests = requests__pool(slowest->requests, NULL)->nr_seen;

@@ -84,6 +84,8 @@ struct slowest *slowest__new(struct model *model, const struct requests *request
 void slowest__delete(struct slowest *slowest);
 /* For model__analyse(): work out the answer anew. Returns 0 or -ENOMEM. */
 int slowest__analyse(void *slowest);
+/* After the analysis: set what an ordinary request has beside any @finding of its log. */
+void slowest__compare(const struct slowest *slowest, struct finding *finding);
 
 /* Private to slowest.c. */
 int slowest__sum_up(struct slowest *slowest);

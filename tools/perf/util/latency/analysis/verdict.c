@@ -156,6 +156,17 @@ static int find_cause(struct verdict *verdict, struct model *model)
 	return err;
 }
 
+u32 model__notes(const struct model *model)
+{
+	u32 notes = (model->has_cpu_samples ? 0 : BIT(NOTE_NO_CPU_SAMPLES)) |
+		    (model->rebuilt_file ? BIT(NOTE_REBUILT) : 0);
+
+	if (!model->has_switches)
+		return notes | BIT(NOTE_NO_SWITCHES);
+	return notes | (model->has_wait_stacks ? 0 : BIT(NOTE_NO_BLOCKED_STACKS)) |
+	       (model->has_wakes ? 0 : BIT(NOTE_NO_WAKERS));
+}
+
 static u32 notes_on_owner(const struct model *model, const struct kept_span *request)
 {
 	static const u32 by_basis[OWNER_NR] = {

@@ -74,6 +74,9 @@ int verdict__make(struct verdict *verdict, struct model *model, const struct req
 		  const struct kept_span *request, bool follows_waits);
 void verdict__exit(struct verdict *verdict);
 
+/* The mask of enum note that holds for all of a recording. */
+u32 model__notes(const struct model *model);
+
 /* Is its place sure enough to say what happened in it? */
 static inline bool span__can_be_judged(const struct span *span)
 {
