@@ -21,6 +21,8 @@ options=(
 	NO_LIBBABELTRACE=1 NO_CAPSTONE=1 NO_LIBLLVM=1 NO_LIBDEBUGINFOD=1 NO_SDT=1
 	NO_LIBAUDIT=1 NO_LIBUNWIND=1 NO_SHELLCHECK=1 NO_PERF_READ_VDSO32=1 NO_PERF_READ_VDSOX32=1
 )
+# The perf of 7.3 is built for its tests. They need no vendor's event names, which take minutes.
+[ "$BASE" = 6.12 ] || options+=(NO_BABELTRACE2=1 NO_RUST=1 NO_JEVENTS=1)
 native=(CC="ccache gcc" CORESIGHT=1)
 # Only the latency half needs BPF.
 [[ $BASE == 6.12 && $variant != bare && $variant != arm64 ]] || options+=(NO_LIBBPF=1)
