@@ -17,7 +17,7 @@ ON_ARM64 = {"vm_modes", "vm_features", "vm_four_cpus", "vm_one_cpu", "vm_selftes
             "vm_cycles", "vm_markers"}
 ONLY_ARM64 = {"vm_cycles"}
 CLOCKSOURCES = [SHARED_CLOCKSOURCE] + ([] if ARM64 else ["hpet", "acpi_pm"])
-OUR_SELFTESTS = ["sample_clocks", "sample_fields", "clock_sync", "clock_marker"]
+OUR_SELFTESTS = ["sample_clocks", "sample_fields", "clock_sync", "clock_marker", "group_hotplug"]
 BASE_SELFTESTS = ["sigtrap_threads", "remove_on_exec", "watermark_signal", "mmap"]
 # acpi_pm wraps after 4.69 s. One stop is for more than half of that, and one for more than all.
 STOPS_MS = [3000, 5500]

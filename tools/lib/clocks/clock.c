@@ -18,6 +18,14 @@ static const struct {
 	[CLK_BOOTTIME]		= { "boottime", { "boot" }, CLOCK_BOOTTIME },
 	[CLK_TAI]		= { "tai", { }, CLOCK_TAI },
 	[CLK_COUNTER]		= { "counter", { }, -1 },
+	[CLK_AUX + 0]		= { "aux0", { }, -1 },
+	[CLK_AUX + 1]		= { "aux1", { }, -1 },
+	[CLK_AUX + 2]		= { "aux2", { }, -1 },
+	[CLK_AUX + 3]		= { "aux3", { }, -1 },
+	[CLK_AUX + 4]		= { "aux4", { }, -1 },
+	[CLK_AUX + 5]		= { "aux5", { }, -1 },
+	[CLK_AUX + 6]		= { "aux6", { }, -1 },
+	[CLK_AUX + 7]		= { "aux7", { }, -1 },
 	[CLK_NS_MONO]		= { "ns_mono", { }, CLOCK_MONOTONIC },
 	[CLK_NS_MONO_RAW]	= { "ns_mono_raw", { }, CLOCK_MONOTONIC_RAW },
 	[CLK_NS_BOOTTIME]	= { "ns_boottime", { }, CLOCK_BOOTTIME },
@@ -105,9 +113,11 @@ int clk__parse_list(const char *list, u64 allowed, u64 *mask, char *error, size_
 		} else if (clk != CLK_NONE && allowed & CLK_BIT(clk)) {
 			*mask |= CLK_BIT(clk);
 		} else {
-			snprintf(error, size, "unknown clock '%.*s'; known clocks: %s%s",
+			snprintf(error, size, "unknown clock '%.*s'; known clocks: %s%s%s",
 				 (int)min(len, (size_t)40), list,
-				 clk__list(allowed & ~CLK_PTP_MASK, known, sizeof(known)),
+				 clk__list(allowed & ~(CLK_PTP_MASK | CLK_AUX_MASK), known,
+					   sizeof(known)),
+				 allowed & CLK_AUX_MASK ? ", aux0 to aux7" : "",
 				 allowed & CLK_PTP_MASK ? ", /dev/ptpN" : "");
 			return -1;
 		}

@@ -13,7 +13,8 @@
 #define MAX_KNOTS	256
 #define MAX_CPU		65535
 
-enum { KIND_TEXT = 1, KIND_KNOTS = 2 };
+/* The knots of auxiliary clocks are a kind of their own, for readers that lack their names. */
+enum { KIND_TEXT = 1, KIND_KNOTS = 2, KIND_AUX_KNOTS = 3 };
 
 /* From here on all is little-endian, since an older perf would not swap it. */
 struct body_head {
@@ -96,6 +97,7 @@ int clock_format__write_text(const struct clock_writer *writer, const char *text
 
 static int write_track(const struct clock_writer *writer, struct clock_track *track)
 {
+	u16 kind = CLK_BIT(track->clock[AXIS_Y]) & CLK_AUX_MASK ? KIND_AUX_KNOTS : KIND_KNOTS;
 	struct clock_record record;
 	int err = 0;
 
@@ -126,7 +128,7 @@ static int write_track(const struct clock_writer *writer, struct clock_track *tr
 			};
 		}
 
-		err = write_record(writer, &record, KIND_KNOTS,
+		err = write_record(writer, &record, kind,
 				   sizeof(record.knots_head) + nr * sizeof(record.knots[0]));
 	}
 	return err;
@@ -240,7 +242,7 @@ enum clock_format_result clock_format__read(const void *body, size_t size,
 	/* Skip other kinds: later versions may add some, but none that a reader needs. */
 	if (le16toh(head.kind) == KIND_TEXT)
 		err = clock_meta__parse(meta, body + sizeof(head), size - sizeof(head));
-	else if (le16toh(head.kind) == KIND_KNOTS)
+	else if (le16toh(head.kind) == KIND_KNOTS || le16toh(head.kind) == KIND_AUX_KNOTS)
 		err = read_knots(body + sizeof(head), size - sizeof(head), model);
 
 	if (err == -ENOMEM)

@@ -21,6 +21,7 @@ static const struct meta_field {
 	STRING(source),
 	STRING(hostname),
 	STRING(boot_id),
+	STRING(zone_name),
 	NUMBER(sample_bit),
 	NUMBER(attr_offset),
 	NUMBER(wanted),

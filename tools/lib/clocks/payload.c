@@ -11,6 +11,7 @@ size_t clock_payload__size(const __u64 *payload)
 {
 	int nr = payload ? __builtin_popcount(PERF_CLOCKS_MASK(payload[INFO])) : 0;
 
+	nr += payload ? __builtin_popcount(PERF_CLOCKS_AUX_MASK(payload[INFO])) : 0;
 	return (VALUES + nr) * sizeof(*payload);
 }
 
@@ -39,11 +40,23 @@ static u64 raw_value(const __u64 *payload, enum clk clk)
 						     (CLK_BIT(clk) - 1))];
 }
 
+/* The word that tells of the auxiliary clock @clk, which is in the mask. */
+static u64 aux_word(const __u64 *payload, enum clk clk)
+{
+	u64 mask = PERF_CLOCKS_MASK(payload[INFO]);
+
+	return payload[VALUES + __builtin_popcountll(mask) +
+		       __builtin_popcountll(mask & CLK_AUX_MASK & (CLK_BIT(clk) - 1))];
+}
+
 bool clock_payload__get(const __u64 *payload, enum clk clk, s64 *value)
 {
 	unsigned int invalid = PERF_CLOCKS_FLAG_SUSPENDED | PERF_CLOCKS_FLAG_UNAVAILABLE;
 
 	if (!payload || !(PERF_CLOCKS_MASK(payload[INFO]) & CLK_BIT(clk)))
+		return false;
+	if (CLK_BIT(clk) & CLK_AUX_MASK &&
+	    PERF_CLOCKS_AUX_STATE(aux_word(payload, clk)) != PERF_CLOCKS_AUX_VALID)
 		return false;
 
 	if (clk == CLK_COUNTER)
@@ -103,6 +116,18 @@ void clock_payload__to_point(const __u64 *payload, int cpu, struct sync_point *p
 			point->mask |= CLK_BIT(clk);
 		point->error_ns[clk] = min_t(u64, error_ns, KNOT_ERROR_UNKNOWN);
 	}
+
+	for_each_clk(clk, PERF_CLOCKS_MASK(payload[INFO]) & CLK_AUX_MASK) {
+		u64 aux = aux_word(payload, clk);
+
+		point->aux[clk - CLK_AUX] = (struct sync_aux) {
+			.value		= raw_value(payload, clk),
+			.generation	= PERF_CLOCKS_AUX_GENERATION(aux),
+			.steering_ppb	= PERF_CLOCKS_AUX_DITHER(aux),
+			.state		= PERF_CLOCKS_AUX_STATE(aux),
+			.causes		= PERF_CLOCKS_AUX_CAUSES(aux),
+		};
+	}
 }
 
 static const char *bit_names(unsigned int bits, const char * const *names, size_t nr,
@@ -151,4 +176,13 @@ void clock_payload__dump(const __u64 *payload, FILE *fp)
 
 	for_each_clk(clk, PERF_CLOCKS_MASK(info))
 		fprintf(fp, "..... %-8s %" PRIu64 "\n", clk__name(clk), raw_value(payload, clk));
+
+	for_each_clk(clk, PERF_CLOCKS_MASK(info) & CLK_AUX_MASK) {
+		static const char * const states[] = { "absent", "valid", "off", "adrift" };
+		u64 aux = aux_word(payload, clk), state = PERF_CLOCKS_AUX_STATE(aux);
+
+		fprintf(fp, "... %s: generation %" PRIu64 " state %s\n", clk__name(clk),
+			PERF_CLOCKS_AUX_GENERATION(aux),
+			state < ARRAY_SIZE(states) ? states[state] : "unknown");
+	}
 }

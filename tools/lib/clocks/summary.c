@@ -139,7 +139,7 @@ static bool lists(const struct clock_model *model, const struct clock_track *tra
 					  CLK_MONO_RAW };
 	enum clk clk = track->clock[AXIS_Y];
 
-	if (clk >= CLK_PTP)
+	if (CLK_BIT(clk) & (CLK_AUX_MASK | CLK_PTP_MASK))
 		return true;
 
 	for (size_t i = causes == PERF_CLOCKS_CAUSE_TAI; i < ARRAY_SIZE(order); i++) {

@@ -2,7 +2,7 @@
 /*
  * A steady perf clock gets a track to each other clock. One that is not steady
  * gets a coarse track to mono_raw, for each CPU if they differ, and mono_raw
- * gets the tracks to the rest.
+ * gets the tracks to the rest. An auxiliary clock always hangs on mono_raw.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -27,6 +27,8 @@ struct clock_sync {
 	/* From the last BEFORE point: the generation that its break ends, and why. */
 	u32 ending_generation;
 	u8 ending_causes;
+	/* The last that was seen of each auxiliary clock. */
+	struct sync_aux aux[PERF_CLOCK_AUX_NR];
 
 	struct sync_point *queue;
 	size_t nr_queued;
@@ -220,6 +222,65 @@ static int add_unsteady(struct clock_sync *sync, const struct sync_point *point,
 	return err ?: add_spokes(sync, point, CLK_MONO_RAW, mask);
 }
 
+/*
+ * Only valid readings become knots. One break between two of them is a step or a
+ * change of rate. With more, the clock may have been off, so they leave a gap.
+ */
+static int add_aux_knot(struct clock_sync *sync, const struct sync_point *point, enum clk clk)
+{
+	struct clock_track *track = clock_model__track(sync->model, CLK_MONO_RAW, clk, -1);
+	const struct sync_aux *aux = &point->aux[clk - CLK_AUX];
+	/* Error and slack add up to the 4 ns that the kernel promises. */
+	struct clock_knot knot = {
+		.at = { point->value[CLK_MONO_RAW], aux->value }, .error_ns = 2, .slack_ns = 2,
+	};
+	const struct clock_knot *last;
+	int err;
+
+	if (!track)
+		return -ENOMEM;
+
+	last = clock_track__last(track);
+	if (last && aux->generation == track->generation) {
+		if (knot.at[AXIS_X] == last->at[AXIS_X])
+			return 0;
+		knot.link = LINK_LINE;
+		knot.wander_ppb = max_t(u32, aux->steering_ppb, track->wander_ppb);
+	} else if (last && aux->generation == track->generation + 1) {
+		knot.link = LINK_STEP;
+		knot.wander_ppb = KNOT_MAX_WANDER_PPB / 2;
+		knot.causes = point->reason == PERF_CLOCKS_REASON_AUX_AFTER ? aux->causes : 0;
+	}
+
+	err = clock_track__merge(track, &knot);
+	if (err)
+		return err == -EINVAL ? 0 : err;
+
+	track->generation = aux->generation;
+	track->wander_ppb = aux->steering_ppb;
+	return 0;
+}
+
+static int add_aux(struct clock_sync *sync, const struct sync_point *point)
+{
+	for_each_clk(clk, point->mask & CLK_BIT(CLK_MONO_RAW) ? sync->mask & CLK_AUX_MASK : 0) {
+		const struct sync_aux *aux = &point->aux[clk - CLK_AUX];
+		struct sync_aux *last = &sync->aux[clk - CLK_AUX];
+		s32 nr_breaks = last->state ? aux->generation - last->generation : 0;
+
+		if (aux->state == PERF_CLOCKS_AUX_ABSENT || nr_breaks < 0)
+			continue;
+		if (nr_breaks)
+			sync->stats.nr_missed_breaks +=
+				nr_breaks - (point->reason == PERF_CLOCKS_REASON_AUX_AFTER);
+		*last = *aux;
+
+		if (aux->state == PERF_CLOCKS_AUX_VALID && add_aux_knot(sync, point, clk))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int clock_sync__add(struct clock_sync *sync, const struct sync_point *point)
 {
 	u64 mask = point->mask & (sync->mask | CLK_BIT(CLK_PERF) | CLK_BIT(CLK_MONO_RAW));
@@ -227,6 +288,13 @@ int clock_sync__add(struct clock_sync *sync, const struct sync_point *point)
 	int err = 0;
 
 	if (point->flags & (PERF_CLOCKS_FLAG_SUSPENDED | PERF_CLOCKS_FLAG_UNAVAILABLE))
+		return 0;
+
+	if (add_aux(sync, point))
+		return -ENOMEM;
+	/* The sides of an auxiliary clock's break tell nothing new of the others. */
+	if (point->reason == PERF_CLOCKS_REASON_AUX_BEFORE ||
+	    point->reason == PERF_CLOCKS_REASON_AUX_AFTER)
 		return 0;
 
 	if (!is_steady(point))
@@ -266,6 +334,9 @@ static int compare_points(const void *left, const void *right)
 		return (s32)(a->generation - b->generation) < 0 ? -1 : 1;
 	if (a->value[clk] == b->value[clk])
 		clk = CLK_PERF;
+	/* The two sides of an auxiliary clock's break can have one time. */
+	if (a->value[clk] == b->value[clk])
+		return a->reason - b->reason;
 	return (a->value[clk] > b->value[clk]) - (a->value[clk] < b->value[clk]);
 }
 

@@ -29,13 +29,12 @@
 /* 2026-10-25 01:00 UTC, when Central Europe goes from +2 to +1. */
 #define DST_END_S	1792890000LL
 
-static int round_trip(u64 type, u16 mask, bool swap)
+static int round_trip(struct evsel *evsel, u64 type, u16 mask, bool swap)
 {
 	__u64 payload[2 + CLK_NR_SYSTEM] = { mask, 7 }, aux[] = { 1, 2 };
 	struct perf_sample in = { .time = 5,
 				  .aux_sample = { sizeof(aux), aux },
 				  .clocks = payload };
-	struct evsel evsel = { .core.attr = { .sample_type = type, .sample_clocks = mask } };
 	static __u64 record[PERF_SAMPLE_MAX_SIZE / sizeof(__u64)];
 	union perf_event *event = (void *)record;
 	struct perf_sample out;
@@ -46,15 +45,18 @@ static int round_trip(u64 type, u16 mask, bool swap)
 		payload[2 + nr++] = 1000 + clk;
 
 	event->header.type = PERF_RECORD_SAMPLE;
-	event->header.size = perf_event__sample_event_size(&in, type, 0);
-	TEST_ASSERT_VAL("cannot synthesize", !perf_event__synthesize_sample(event, type, 0, &in));
+	event->header.size = perf_event__sample_event_size(&in, type, 0, 0);
+	TEST_ASSERT_VAL("cannot synthesize",
+			!perf_event__synthesize_sample(event, type, 0, 0, &in));
 
 	/* As a session gets it from a machine of the other byte order. */
-	evsel.needs_swap = swap;
+	evsel->needs_swap = swap;
 	if (swap)
 		mem_bswap_64(event->sample.array + 2, sizeof(aux));
-	evsel.sample_size = __evsel__sample_size(type);
-	TEST_ASSERT_VAL("cannot parse", !evsel__parse_sample(&evsel, event, &out));
+	evsel->core.attr.sample_type = type;
+	evsel->core.attr.sample_clocks = mask;
+	evsel->sample_size = __evsel__sample_size(type);
+	TEST_ASSERT_VAL("cannot parse", !evsel__parse_sample(evsel, event, &out));
 	TEST_ASSERT_VAL("wrong time", out.time == in.time);
 
 	for_each_clk(clk, CLK_SYSTEM_MASK) {
@@ -63,23 +65,42 @@ static int round_trip(u64 type, u16 mask, bool swap)
 		TEST_ASSERT_VAL("wrong mask", has == !!(mask & CLK_BIT(clk)));
 		TEST_ASSERT_VAL("wrong value", !has || value == 1000 + clk);
 	}
+	perf_sample__exit(&out);
 
 	event->header.size -= sizeof(u64);
 	TEST_ASSERT_VAL("a short payload was taken",
-			evsel__parse_sample(&evsel, event, &out) || !out.clocks);
+			evsel__parse_sample(evsel, event, &out) || !out.clocks);
+	perf_sample__exit(&out);
 	return TEST_OK;
 }
 
 static int test__samples(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	u64 type = PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS;
+	struct evlist *evlist = evlist__new();
+	int err = !evlist || parse_event(evlist, "cpu-clock");
 
-	for (u16 mask = 1; mask <= CLK_SYSTEM_MASK; mask++) {
-		if (round_trip(type, mask, false) ||
-		    round_trip(type | PERF_SAMPLE_AUX, mask, false) ||
-		    round_trip(type | PERF_SAMPLE_AUX, mask, true))
-			return TEST_FAIL;
-	}
+	for (u16 mask = 1; mask <= CLK_SYSTEM_MASK && !err; mask++)
+		err = round_trip(evlist__first(evlist), type, mask, false) ||
+		      round_trip(evlist__first(evlist), type | PERF_SAMPLE_AUX, mask, false) ||
+		      round_trip(evlist__first(evlist), type | PERF_SAMPLE_AUX, mask, true);
+	evlist__put(evlist);
+	return err ? TEST_FAIL : TEST_OK;
+}
+
+static int test__aux(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	const u16 mask = CLK_BIT(CLK_MONO) | CLK_BIT(CLK_AUX + 1) | CLK_BIT(CLK_AUX + 7);
+	const __u64 payload[] = {
+		mask, 0, 10, 0, 30, (u64)PERF_CLOCKS_AUX_OFF << PERF_CLOCKS_AUX_STATE_SHIFT,
+		(u64)PERF_CLOCKS_AUX_VALID << PERF_CLOCKS_AUX_STATE_SHIFT,
+	};
+	s64 value;
+
+	TEST_ASSERT_VAL("wrong size", clock_payload__check(payload, sizeof(payload), mask));
+	TEST_ASSERT_VAL("it is off", !clock_payload__get(payload, CLK_AUX + 1, &value));
+	TEST_ASSERT_VAL("it is on", clock_payload__get(payload, CLK_AUX + 7, &value));
+	TEST_ASSERT_VAL("wrong value", value == 30);
 	return TEST_OK;
 }
 
@@ -91,7 +112,7 @@ static int mask_of(const char *event)
 
 	if (evlist && !parse_event(evlist, event))
 		mask = evsel__get_config_term(evlist__first(evlist), CLOCKS)->val.clocks;
-	evlist__delete(evlist);
+	evlist__put(evlist);
 	return mask;
 }
 
@@ -140,6 +161,7 @@ static int test__terms(struct test_suite *test __maybe_unused, int subtest __may
 	TEST_ASSERT_EQUAL("two", mask_of("cpu-clock/clocks=realtime+tai/"), 0x22);
 	TEST_ASSERT_EQUAL("all", mask_of("cpu-clock/period=9,clocks=all/u"), 0x7f);
 	TEST_ASSERT_EQUAL("alias", mask_of("faults/clocks=raw,period=1/"), 0x08);
+	TEST_ASSERT_EQUAL("aux", mask_of("cpu-clock/clocks=aux0+aux7/"), 0x8100);
 	TEST_ASSERT_EQUAL("unknown", mask_of("cpu-clock/clocks=mono+sundial/"), -1);
 	TEST_ASSERT_EQUAL("no PTP", mask_of("cpu-clock/clocks=ptp0/"), -1);
 	TEST_ASSERT_EQUAL("number", mask_of("cpu-clock/clocks=3/"), -1);
@@ -326,6 +348,7 @@ static int test__digits(struct test_suite *test __maybe_unused, int subtest __ma
 
 static struct test_case clocks_parse_tests[] = {
 	TEST_CASE("Synthesize and parse samples", samples),
+	TEST_CASE("Auxiliary clocks in a sample", aux),
 	TEST_CASE("Clearing another sample bit keeps ours", high_bit),
 	TEST_CASE("The clocks= term", terms),
 	TEST_CASE("The stable bit of kvm-clock", kvm_clock),

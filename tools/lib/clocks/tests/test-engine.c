@@ -425,6 +425,68 @@ int clocks_test__other_counters(void)
 	return 0;
 }
 
+/* A point with aux0 at @offset_ns from mono, and whose breaks are its own. */
+static void add_aux_point(u8 reason, u8 state, u32 generation, s64 offset_ns)
+{
+	struct sync_point point = sim__read(&run.sim, reason, 0);
+
+	point.aux[0] = (struct sync_aux) {
+		point.value[CLK_MONO] + offset_ns, generation, point.steering_ppb, state,
+		reason == PERF_CLOCKS_REASON_PERIODIC ? 0 : PERF_CLOCKS_CAUSE_STEP,
+	};
+	clock_sync__queue(run.sync, &point);
+}
+
+int clocks_test__aux(void)
+{
+	/* It is enabled, stepped back, disabled, enabled; then two breaks are lost. */
+	static const struct {
+		u8 state;
+		u32 generation;
+		s64 offset_ns;
+	} phases[] = {
+		{ PERF_CLOCKS_AUX_OFF, -2, 0 }, { PERF_CLOCKS_AUX_VALID, -1, -100 * SECOND_NS },
+		{ PERF_CLOCKS_AUX_VALID, 0, -101 * SECOND_NS }, { PERF_CLOCKS_AUX_OFF, 1, 0 },
+		{ PERF_CLOCKS_AUX_VALID, 2, 7 }, { PERF_CLOCKS_AUX_VALID, 4, 7 },
+	};
+	const size_t nr_periods = 20, lost = 5 * nr_periods;
+
+	start(1, 100);
+	clock_sync__delete(run.sync);
+	run.sync = clock_sync__new(run.model, CLK_SYSTEM_MASK | CLK_AUX_MASK);
+	run.sim.hostile = true;
+	for (size_t i = 0; i < ARRAY_SIZE(phases) * nr_periods; i++) {
+		const typeof(*phases) *now = &phases[i / nr_periods];
+
+		/* The queue has to put the two sides in order. */
+		if (i && i != lost && i % nr_periods == 0) {
+			add_aux_point(PERF_CLOCKS_REASON_AUX_AFTER, now->state, now->generation,
+				      now->offset_ns);
+			add_aux_point(PERF_CLOCKS_REASON_AUX_BEFORE, now[-1].state,
+				      now[-1].generation, now[-1].offset_ns);
+		}
+		pass(PERIOD_NS);
+		add_aux_point(PERF_CLOCKS_REASON_PERIODIC, now->state, now->generation,
+			      now->offset_ns);
+	}
+	TEST_ASSERT_VAL("cannot save", !clock_sync__flush(run.sync, NULL) && !save());
+	TEST_ASSERT_VAL("not two lost", clock_sync__stats(run.sync).nr_missed_breaks == 2);
+
+	for (size_t i = 0; i < run.nr_truths; i++) {
+		const typeof(*phases) *now = &phases[i / nr_periods];
+		const s64 *truth = run.truths[i].value;
+		struct clock_answer answer = ask(run.loaded, CLK_PERF, CLK_AUX, truth[CLK_PERF]);
+
+		if (now->state == PERF_CLOCKS_AUX_OFF || i == lost) {
+			TEST_ASSERT_VAL("a guess", answer.status == CLOCK_UNKNOWN);
+			continue;
+		}
+		TEST_ASSERT_VAL("wrong", covers(&answer, truth[CLK_MONO] + now->offset_ns));
+		TEST_ASSERT_VAL("loose", answer.time[0].bound <= 16);
+	}
+	return 0;
+}
+
 /* Ask with and without the shortcuts. Adds the answers of the quickest to @nr_quick. */
 static int check_shortcuts(struct clock_model *model, enum clk from, enum clk to,
 			   struct clock_time time, size_t *nr_quick)

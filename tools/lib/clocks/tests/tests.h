@@ -14,6 +14,7 @@
 	X(year, "Nothing overflows in a year")					\
 	X(odd_times, "Times that happened twice or never")			\
 	X(other_counters, "Other counters are not taken for the TSC")		\
+	X(aux, "An auxiliary clock has its own breaks, and can be off")		\
 	X(shortcuts, "The shortcuts give the same answers")			\
 	X(two_ends, "Two unbracketed ends miss, and get no bound")		\
 	X(pebs_run, "Sync points convert that run to 2 ns")

@@ -15,7 +15,7 @@ u16 clock_attr__parse_term(const char *list, char **error)
 	char message[256];
 	u64 mask;
 
-	if (!clk__parse_list(list, CLK_SYSTEM_MASK, &mask, message, sizeof(message)))
+	if (!clk__parse_list(list, CLK_SYSTEM_MASK | CLK_AUX_MASK, &mask, message, sizeof(message)))
 		return mask;
 
 	if (error)
@@ -51,7 +51,14 @@ void clock_attr__config(struct evsel *evsel, const struct record_opts *opts)
 	if (!wanted)
 		return;
 
-	attr->sample_clocks = wanted & clock_host__sample_mask();
+	if (wanted & CLK_AUX_MASK & ~clock_host__aux_mask()) {
+		pr_warning("%s: left out %s: this kernel cannot sample auxiliary clocks.\n",
+			   evsel__name(evsel),
+			   clk__list(wanted & CLK_AUX_MASK, names, sizeof(names)));
+		wanted &= ~CLK_AUX_MASK;
+	}
+
+	attr->sample_clocks = wanted & (clock_host__sample_mask() | CLK_AUX_MASK);
 	if (!attr->sample_clocks)
 		return;
 

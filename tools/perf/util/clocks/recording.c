@@ -21,6 +21,8 @@
 #include "recording-private.h"
 #include "walk.h"
 
+#define CARRIED_CLOCKS	(CLK_SYSTEM_MASK | CLK_AUX_MASK)
+
 struct perf_session *clock_session__open(struct perf_data *data, struct perf_tool *tool)
 {
 	struct perf_session *session;
@@ -95,7 +97,7 @@ struct clock_recording *perf_session__clocks(struct perf_session *session)
 
 	recording->model = clock_model__new();
 	recording->carried = clock_model__new();
-	recording->carried_sync = clock_sync__new(recording->carried, CLK_SYSTEM_MASK);
+	recording->carried_sync = clock_sync__new(recording->carried, CARRIED_CLOCKS);
 	if (!recording->model || !recording->carried_sync) {
 		clock_recording__delete(recording);
 		return NULL;
@@ -149,7 +151,7 @@ static u64 carried_mask(const struct clock_recording *recording)
 		if (evsel->core.attr.sample_type & PERF_SAMPLE_CLOCKS)
 			mask |= evsel->core.attr.sample_clocks;
 	}
-	return mask & CLK_SYSTEM_MASK;
+	return mask & CARRIED_CLOCKS;
 }
 
 static void queue_carried(struct clock_recording *recording, const struct perf_sample *sample)
@@ -191,6 +193,9 @@ void perf_session__observe_clocks(struct perf_session *session, union perf_event
 	}
 }
 
+/* read_samples() is running. */
+static bool is_reading_samples;
+
 struct sample_pass {
 	struct perf_tool tool;
 	/* Takes the clocks that the samples carry, unless NULL. */
@@ -199,8 +204,7 @@ struct sample_pass {
 };
 
 static int sample_pass__take(const struct perf_tool *tool, union perf_event *event __maybe_unused,
-			     struct perf_sample *sample, struct evsel *evsel __maybe_unused,
-			     struct machine *machine __maybe_unused)
+			     struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
 	struct sample_pass *pass = container_of(tool, struct sample_pass, tool);
 
@@ -224,13 +228,15 @@ static u64 read_samples(struct clock_recording *recording, bool take_clocks)
 	struct perf_session *session;
 
 	perf_tool__init(&pass.tool, /*ordered_events=*/true);
-	pass.tool.sample = sample_pass__take;
+	perf_tool__set_sample(&pass.tool, sample_pass__take);
 	pass.tool.no_warn = true;
 
 	dump_trace = false;
 	session = clock_session__open(&data, &pass.tool);
 	if (!IS_ERR(session)) {
+		is_reading_samples = true;
 		perf_session__process_events(session);
+		is_reading_samples = false;
 		clock_session__close(session);
 	}
 	dump_trace = dumping;
@@ -255,7 +261,7 @@ enum clk clock_recording__time_clock(struct clock_recording *recording)
 
 	if (rewritten > 0 && rewritten <= CLK_NR)
 		return rewritten - 1;
-	if (!evlist || !evlist->core.nr_entries)
+	if (!evlist || !evlist__nr_entries(evlist))
 		return CLK_PERF;
 	return clock_attr__time_clock(&evlist__first(evlist)->core.attr);
 }
@@ -288,6 +294,9 @@ static void prepare(struct clock_recording *recording)
 
 	recording->is_prepared = true;
 	add_workload_clocks(recording);
+	/* An auxiliary clock belongs to the recording even if it has been off all along. */
+	for_each_clk(clk, wanted & CLK_AUX_MASK)
+		clock_model__track(recording->model, CLK_MONO_RAW, clk, -1);
 	/* The header says nothing that sync points do not say better. */
 	if (!recording->meta.source[0] &&
 	    (recording->has_header_tracks || !clock_model__next(recording->model, NULL))) {
@@ -366,8 +375,10 @@ void clock_recording__calendar(struct clock_recording *recording, struct clock_c
 
 	/* Without sync points, go by the samples. If the end is not known, allow a day. */
 	if (evlist && !recording->meta.source[0] &&
-	    clock_recording__time(recording, evlist->first_sample_time, -1, CLK_REALTIME, &first) &&
-	    clock_recording__time(recording, evlist->last_sample_time, -1, CLK_REALTIME, &last)) {
+	    clock_recording__time(recording, evlist__first_sample_time(evlist), -1, CLK_REALTIME,
+				  &first) &&
+	    clock_recording__time(recording, evlist__last_sample_time(evlist), -1, CLK_REALTIME,
+				  &last)) {
 		calendar->first_ns = min(calendar->first_ns, first.value);
 		calendar->last_ns = max(calendar->last_ns, last.value);
 	} else if (calendar->first_ns <= calendar->last_ns &&
@@ -390,8 +401,8 @@ bool clock_recording__extent(struct clock_recording *recording, s64 *first, s64 
 {
 	const struct perf_session *session = recording->session;
 	enum clk clk = clock_recording__time_clock(recording);
-	u64 start = session->evlist->first_sample_time, end = session->evlist->last_sample_time;
-	u64 part = 0;
+	u64 start = evlist__first_sample_time(session->evlist);
+	u64 end = evlist__last_sample_time(session->evlist), part = 0;
 
 	if (recording->meta.source[0] && clock_model__extent(ask(recording), clk, first, last) &&
 	    (!clock_recording__to_sample_time(recording, clk, *first, &start) ||
@@ -427,6 +438,8 @@ bool clock_recording__require(struct clock_recording *recording, enum clk clk)
 		pr_err("No time namespace of the workload was seen. Use the plain clock, or record with -p.\n");
 	else if (clk == CLK_COUNTER && recording->meta.source[0])
 		pr_err("That takes the TSC or the architected counter as clocksource, and a recording with it.\n");
+	else if (CLK_BIT(clk) & CLK_AUX_MASK)
+		pr_err("Next time, record with 'perf record --clocks=%s'.\n", clk__name(clk));
 	else if (clk >= CLK_PTP)
 		pr_err("Next time, record with 'perf record --clocks=/dev/%s'.\n", clk__name(clk));
 	else
@@ -442,7 +455,7 @@ enum clk clock_recording__find(struct clock_recording *recording, const char *na
 	char names[256];
 
 	if (clk == CLK_NONE) {
-		pr_err("Unknown clock '%s'. Known clocks: %s, tsc, ptpN.\n", name,
+		pr_err("Unknown clock '%s'. Known clocks: %s, tsc, auxN, ptpN.\n", name,
 		       clk__list(CLK_SYSTEM_MASK | CLK_NS_MASK, names, sizeof(names)));
 		return CLK_NONE;
 	}
@@ -594,7 +607,7 @@ void perf_session__settle_time(struct perf_session *session, struct perf_sample 
 	struct clock_time time;
 
 	/* A conversion can call read_samples(), whose own session must not start another. */
-	if (clock_time__is_special(sample->time) || session->tool->sample == sample_pass__take)
+	if (clock_time__is_special(sample->time) || is_reading_samples)
 		return;
 
 	/* Reading ahead costs time, and a bound this small changes nothing. */

@@ -346,8 +346,8 @@ void clock_rewrite__finish(struct clock_rewrite *rewrite)
 
 	evlist__for_each_entry(session->evlist, evsel)
 		set_clock(rewrite, &evsel->core.attr);
-	session->evlist->first_sample_time = rewrite->first_time;
-	session->evlist->last_sample_time = rewrite->last_time;
+	evlist__set_first_sample_time(session->evlist, rewrite->first_time);
+	evlist__set_last_sample_time(session->evlist, rewrite->last_time);
 
 	perf_header__clear_feat(&session->header, HEADER_COMPRESSED);
 

@@ -20,6 +20,8 @@ enum clk {
 	CLK_TAI		= PERF_CLOCK_TAI,
 	CLK_COUNTER	= PERF_CLOCK_COUNTER,
 	CLK_NR_SYSTEM,
+	/* CLOCK_AUX + N is CLK_AUX + N. */
+	CLK_AUX		= PERF_CLOCK_AUX,
 	/* As the workload sees them, if its time namespace is not the recorder's. */
 	CLK_NS_MONO	= 16,
 	CLK_NS_MONO_RAW,
@@ -31,6 +33,7 @@ enum clk {
 
 #define CLK_BIT(clk)		(1ULL << (clk))
 #define CLK_SYSTEM_MASK		(CLK_BIT(CLK_NR_SYSTEM) - 1)
+#define CLK_AUX_MASK		((CLK_BIT(PERF_CLOCK_AUX_NR) - 1) << CLK_AUX)
 #define CLK_NS_MASK		(CLK_BIT(CLK_NS_MONO) | CLK_BIT(CLK_NS_MONO_RAW) | \
 				 CLK_BIT(CLK_NS_BOOTTIME))
 #define CLK_PTP_MASK		(~0ULL << CLK_PTP)

@@ -31,6 +31,8 @@ struct clock_meta {
 	char source[CLOCK_META_STRING];
 	char hostname[CLOCK_META_STRING];
 	char boot_id[CLOCK_META_STRING];
+	/* The name of @zone, such as "Europe/Berlin"; empty if it is not known. */
+	char zone_name[CLOCK_META_STRING];
 	/* The ABI numbers that the samples were recorded with. */
 	s64 sample_bit, attr_offset;
 	/* The mask of the clocks that the user asked for; 0 if none. */

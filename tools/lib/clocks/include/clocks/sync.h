@@ -17,6 +17,22 @@
 #define OSCILLATOR_WANDER_PPB	50000
 
 /**
+ * struct sync_aux - an auxiliary clock at the very reading that gave mono_raw
+ * @value:		if @state is PERF_CLOCKS_AUX_VALID
+ * @generation:		goes up by one at each break of this clock
+ * @steering_ppb:	the band of its rate against mono_raw
+ * @state:		enum perf_clocks_aux_state; all zero says nothing
+ * @causes:		enum perf_clocks_cause, on the two sides of its break
+ */
+struct sync_aux {
+	s64 value;
+	u32 generation;
+	u16 steering_ppb;
+	u8 state;
+	u8 causes;
+};
+
+/**
  * struct sync_point - the system clocks at one instant
  * @mask:		the clocks that it has
  * @value:		by clock
@@ -31,6 +47,7 @@
  * @causes:		enum perf_clocks_cause: of the break that follows if
  *			@reason is BEFORE, else of the one just before
  * @counter:		enum perf_clocks_counter
+ * @aux:		the auxiliary clocks, which are not in @mask
  */
 struct sync_point {
 	u32 mask;
@@ -45,6 +62,7 @@ struct sync_point {
 	u8 reason;
 	u8 causes;
 	u8 counter;
+	struct sync_aux aux[PERF_CLOCK_AUX_NR];
 };
 
 struct clock_sync_stats {

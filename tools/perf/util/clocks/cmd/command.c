@@ -6,14 +6,6 @@
 #include "../../session.h"
 #include "command.h"
 
-/* A pipe marks the end of its features with one that perf_event__process_feature() refuses. */
-static int process_feature(struct perf_session *session, union perf_event *event)
-{
-	if (event->feat.feat_id >= HEADER_LAST_FEATURE)
-		return 0;
-	return perf_event__process_feature(session, event);
-}
-
 int clock_input__open(struct clock_input *input)
 {
 	struct perf_session *session;
@@ -21,7 +13,7 @@ int clock_input__open(struct clock_input *input)
 	perf_tool__init(&input->tool, /*ordered_events=*/true);
 	input->tool.attr = perf_event__process_attr;
 	input->tool.event_update = perf_event__process_event_update;
-	input->tool.feature = process_feature;
+	input->tool.feature = perf_event__process_feature;
 #ifdef HAVE_LIBTRACEEVENT
 	input->tool.tracing_data = perf_event__process_tracing_data;
 #endif

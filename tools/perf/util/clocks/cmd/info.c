@@ -98,8 +98,15 @@ static void summarise(const struct info *info, enum clk clk, struct clock_summar
 {
 	struct clock_recording *recording = info->recording;
 	struct evlist *evlist = clock_recording__session(recording)->evlist;
+	s64 first_ns, last_ns;
 
 	clock_summary__of(info->model, clk, summary);
+	if (CLK_BIT(clk) & CLK_AUX_MASK &&
+	    !clock_model__extent(info->model, clk, &first_ns, &last_ns)) {
+		summary->worst_line_ns = CLOCK_BOUND_UNKNOWN;
+		summary->worst_ns = CLOCK_BOUND_UNKNOWN;
+		summary->nr_gaps = 1;
+	}
 	if (!clock_recording__has_reference(recording) ||
 	    info->model != clock_recording__model(recording) ||
 	    clk == clock_recording__time_clock(recording) || clk == CLK_COUNTER)
@@ -108,8 +115,8 @@ static void summarise(const struct info *info, enum clk clk, struct clock_summar
 	for (int end = 0; end < 2; end++) {
 		struct clock_time time = { .bound = CLOCK_BOUND_UNKNOWN };
 
-		clock_recording__time(recording, end ? evlist->last_sample_time :
-				      evlist->first_sample_time, -1, clk, &time);
+		clock_recording__time(recording, end ? evlist__last_sample_time(evlist) :
+				      evlist__first_sample_time(evlist), -1, clk, &time);
 		summary->worst_ns = max(summary->worst_ns, time.bound);
 		summary->worst_line_ns = summary->worst_ns;
 	}

@@ -20,6 +20,7 @@
 #include "../../build-id.h"
 #include "../../debug.h"
 #include "../../event.h"
+#include "../../evlist.h"
 #include "../../evsel.h"
 #include "../../machine.h"
 #include "../../session.h"
@@ -124,8 +125,8 @@ static void print_what(FILE *fp, struct perf_sample *sample, struct evsel *evsel
 	fprintf(fp, " %s: ", evsel__name(evsel));
 
 #ifdef HAVE_LIBTRACEEVENT
-	if (evsel->tp_format && sample->raw_data)
-		event_format__fprintf(evsel->tp_format, sample->cpu, sample->raw_data,
+	if (evsel__tp_format(evsel) && sample->raw_data)
+		event_format__fprintf(evsel__tp_format(evsel), sample->cpu, sample->raw_data,
 				      sample->raw_size, fp);
 #endif
 	if (evsel->core.attr.type != PERF_TYPE_TRACEPOINT)
@@ -135,9 +136,10 @@ static void print_what(FILE *fp, struct perf_sample *sample, struct evsel *evsel
 }
 
 static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
-			  struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+			  struct perf_sample *sample, struct machine *machine)
 {
 	struct merge_input *one = container_of(tool, struct merge_input, input.tool);
+	struct evsel *evsel = evlist__id2evsel(one->input.session->evlist, sample->id);
 	struct merge *merge = one->merge;
 	char text[CLOCK_TEXT_MAX] = "?";
 	struct merge_line *line = array__push(merge->lines, merge->nr_lines);
@@ -165,7 +167,7 @@ static int open_input(struct merge_input *one)
 	struct perf_tool *tool = &one->input.tool;
 	int err = clock_input__open(&one->input);
 
-	tool->sample	= process_sample;
+	perf_tool__set_sample(tool, process_sample);
 	tool->mmap	= perf_event__process_mmap;
 	tool->mmap2	= perf_event__process_mmap2;
 	tool->comm	= perf_event__process_comm;

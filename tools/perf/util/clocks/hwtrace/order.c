@@ -31,18 +31,10 @@ struct clock_order {
 	u64 copy[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
 };
 
-static int drop_sample(const struct perf_tool *tool __maybe_unused,
-		       union perf_event *event __maybe_unused,
-		       struct perf_sample *sample __maybe_unused,
-		       struct evsel *evsel __maybe_unused, struct machine *machine __maybe_unused)
-{
-	return 0;
-}
-
 int clock_order__start(struct perf_session *session, struct perf_tool *tool)
 {
 	session->order = calloc(1, sizeof(*session->order));
-	tool->sample = drop_sample;
+	tool->sample = process_event_sample_stub;
 	return session->order ? 0 : -ENOMEM;
 }
 

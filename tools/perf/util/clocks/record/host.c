@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,15 @@ u16 clock_host__sample_mask(void)
 	return mask;
 }
 
+u16 clock_host__aux_mask(void)
+{
+	unsigned long long clocks;
+
+	if (!clock_host__sample_mask() || sysfs__read_xll(SYNC_PMU_DIR "caps/clocks", &clocks))
+		return 0;
+	return clocks & CLK_AUX_MASK;
+}
+
 bool clock_host__time_namespace(pid_t pid, s64 *mono_ns, s64 *boot_ns)
 {
 	char path[48] = "/proc/self/timens_offsets";
@@ -103,6 +113,21 @@ bool clock_host__time_namespace(pid_t pid, s64 *mono_ns, s64 *boot_ns)
 	return known;
 }
 
+/* The C library takes the zone from TZ, or else from a link into tzdata. */
+static void describe_zone(struct clock_meta *meta)
+{
+	static const char folder[] = "zoneinfo/";
+	const char *name = getenv("TZ"), *inside;
+	char link[PATH_MAX] = "";
+
+	if (!name && readlink("/etc/localtime", link, sizeof(link) - 1) < 0)
+		return;
+	inside = strstr(name ?: link, folder);
+	name = inside ? inside + strlen(folder) : name ? name + (*name == ':') : "";
+	if (*name != '/')
+		scnprintf(meta->zone_name, sizeof(meta->zone_name), "%s", name);
+}
+
 void clock_host__describe(struct clock_meta *meta)
 {
 	FILE *fp = fopen("/proc/sys/kernel/random/boot_id", "re");
@@ -113,6 +138,7 @@ void clock_host__describe(struct clock_meta *meta)
 		fclose(fp);
 	}
 	gethostname(meta->hostname, sizeof(meta->hostname) - 1);
+	describe_zone(meta);
 	meta->ntp_vetted = true;
 	clock_host__time_namespace(0, &meta->mono_offset_ns, &meta->boot_offset_ns);
 }

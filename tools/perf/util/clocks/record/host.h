@@ -40,6 +40,8 @@ static inline s64 clock_host__now(clockid_t clockid)
 int clock_host__sync_pmu(void);
 /* The clocks that this process can have in samples right now. */
 u16 clock_host__sample_mask(void);
+/* Likewise for the auxiliary clocks, enabled or not. */
+u16 clock_host__aux_mask(void);
 /* perf_event_open(), for an event that is none of the recording's. */
 int clock_host__open_event(struct perf_event_attr *attr, pid_t tid, int cpu);
 /* Open a clock_sync event. Returns the descriptor, or -errno. */

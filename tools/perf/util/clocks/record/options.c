@@ -10,6 +10,7 @@
 #include "../../debug.h"
 #include "../../record.h"
 #include "generator.h"
+#include "host.h"
 #include "options.h"
 #include "source.h"
 
@@ -22,8 +23,8 @@ int clock_record_opts__parse_clocks(const struct option *opt, const char *arg, i
 	char error[256];
 	u64 mask = 0;
 
-	if (!unset && clk__parse_list(arg ?: "all", CLK_SYSTEM_MASK | CLK_PTP_MASK, &mask, error,
-				      sizeof(error))) {
+	if (!unset && clk__parse_list(arg ?: "all", CLK_SYSTEM_MASK | CLK_AUX_MASK | CLK_PTP_MASK,
+				      &mask, error, sizeof(error))) {
 		pr_err("--clocks: %s\n", error);
 		return -1;
 	}
@@ -97,6 +98,12 @@ int clock_record_opts__check(const struct clock_record_opts *opts)
 {
 	if (opts->off && opts->generator) {
 		pr_err("--clocks-generator needs sync points, and they are off. Add --clocks.\n");
+		return -EINVAL;
+	}
+
+	/* Nothing tells user space when such a clock is set, steered or turned off. */
+	if (opts->mask & CLK_AUX_MASK && !clock_host__aux_mask()) {
+		pr_err("--clocks: auxiliary clocks need a kernel with PERF_SAMPLE_CLOCKS and CONFIG_POSIX_AUX_CLOCKS. Record the /dev/ptpN that they follow instead.\n");
 		return -EINVAL;
 	}
 

@@ -83,28 +83,26 @@ static int list_targets(struct clock_recorder *recorder, const struct record_opt
 			struct evlist *evlist)
 {
 	struct clock_source_config *config = &recorder->collector.config;
-	struct perf_cpu_map *cpus = evlist->core.user_requested_cpus;
-	struct perf_thread_map *threads = evlist->core.threads;
-	int nr_threads = perf_thread_map__nr(threads), index;
-	pid_t first = perf_thread_map__pid(threads, 0);
-	struct perf_cpu cpu;
+	struct perf_cpu_map *cpus = evlist__core(evlist)->user_requested_cpus;
+	struct perf_thread_map *threads = evlist__core(evlist)->threads;
+	int nr_threads = perf_thread_map__nr(threads), nr_cpus = perf_cpu_map__nr(cpus);
+	pid_t first = perf_thread_map__pid(threads, 0), workload = evlist__workload_pid(evlist);
 
-	recorder->targets = calloc(perf_cpu_map__nr(cpus) * nr_threads, sizeof(*recorder->targets));
+	recorder->targets = calloc(nr_cpus * nr_threads, sizeof(*recorder->targets));
 	if (!recorder->targets)
 		return -ENOMEM;
 
-	perf_cpu_map__for_each_cpu(cpu, index, cpus) {
+	for (int index = 0; index < nr_cpus; index++) {
 		for (int i = 0; i < nr_threads; i++)
 			recorder->targets[config->nr_targets++] = (struct clock_target) {
 				.tid = perf_thread_map__pid(threads, i),
-				.cpu = cpu.cpu,
+				.cpu = perf_cpu_map__cpu(cpus, index).cpu,
 			};
 	}
 
 	config->targets = recorder->targets;
 	config->inherit = !opts->no_inherit;
-	recorder->collector.workload = evlist->workload.pid > 0 ? evlist->workload.pid :
-								  max(first, 0);
+	recorder->collector.workload = workload > 0 ? workload : max(first, 0);
 	return 0;
 }
 
@@ -215,12 +213,14 @@ int clock_recorder__start(struct clock_recorder **result, const struct clock_rec
 	evlist__for_each_entry(evlist, evsel)
 		recorder->overwrite |= evsel->core.attr.write_backward;
 
-	/* A PTP clock is an addition to the system clocks. */
+	/* An auxiliary or a PTP clock is an addition to the system clocks. */
 	if (!(mask & CLK_SYSTEM_MASK))
 		mask |= CLK_SYSTEM_MASK;
 
 	collector = &recorder->collector;
 	collector->mask = mask | in_samples;
+	if (collector->mask & CLK_AUX_MASK)
+		collector->config.aux_mask = collector->mask & clock_host__aux_mask();
 	/* Where samples cannot carry what was asked for, sync points have to do. */
 	collector->config.follow = required || (by_term && !clock_host__sample_mask());
 	collector->config.cautious = !recorder->asked && clock_host__is_filtered();

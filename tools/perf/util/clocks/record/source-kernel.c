@@ -62,7 +62,8 @@ static int open_targets(struct kernel_source *kernel)
 		const struct clock_target *target = &config->targets[i];
 		struct clock_ring *ring = &kernel->rings[kernel->nr_rings];
 		int err, fd = clock_host__open_sync(target->tid, target->cpu,
-						    clock_host__sample_mask(), config->period_ns,
+						    clock_host__sample_mask() | config->aux_mask,
+						    config->period_ns,
 						    config->inherit && target->cpu >= 0);
 
 		/* The thread has exited. */
@@ -215,6 +216,7 @@ struct clock_source *clock_source__open_kernel(const struct clock_source_config 
 	if (!kernel)
 		return ERR_PTR(-ENOMEM);
 
+	mask |= config->aux_mask;
 	err = clock_ring__open(&kernel->own, clock_host__open_sync(0, -1, mask, NO_PERIOD, false),
 			       RING_PAGES);
 	if (err) {
@@ -237,5 +239,5 @@ struct clock_source *clock_source__open(const struct clock_source_config *config
 {
 	struct clock_source *source = clock_source__open_kernel(config);
 
-	return IS_ERR(source) ? clock_source__open_stock(config) : source;
+	return IS_ERR(source) && !config->aux_mask ? clock_source__open_stock(config) : source;
 }

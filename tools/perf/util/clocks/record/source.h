@@ -17,6 +17,8 @@ struct clock_target {
 
 struct clock_source_config {
 	u64 period_ns;
+	/* The auxiliary clocks to take. Only the kernel's source can. */
+	u16 aux_mask;
 	/* Sync points are wanted wherever the workload runs, not only now and then. */
 	bool follow;
 	bool inherit;
