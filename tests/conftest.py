@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import scenarios
-from harness import ARM64, BUILD, TOP
+from harness import ARM64, BASE, BUILD, TOP
 
 for path in sorted(TOP.glob("tests/scenarios_*.py")):
     importlib.import_module(path.stem)
@@ -45,19 +45,34 @@ def start_scenarios(request, tmp_path_factory):
     pool.shutdown(cancel_futures=True)
 
 
-def is_for_this_guest(item):
+# The tests of the clocks, which 7.3 has. Its perf has no latency half.
+FILES_ON_7_3 = {f"test_{name}.py" for name in (
+    "abi", "aux_clocks", "bases", "correlation", "engine", "files", "inject", "kernel",
+    "late_samples", "merge", "rates", "record", "sources", "this_machine", "trace_record",
+    "trace_ticks", "traces")}
+
+
+def is_for_this_run(item):
     needed = set(item.fixturenames) & set(scenarios.ALL)
-    if not ARM64:
-        return not needed & scenarios.ONLY_ARM64
-    if item.get_closest_marker("each_arch"):
-        return True
-    return needed and needed <= scenarios.ON_ARM64 and not item.get_closest_marker("x86")
+    if ARM64:
+        if item.get_closest_marker("each_arch"):
+            return True
+        return needed and needed <= scenarios.ON_ARM64 and not item.get_closest_marker("x86")
+    if BASE == "7.3":
+        return (item.get_closest_marker("each_base") or item.path.name in FILES_ON_7_3
+                and needed <= scenarios.ON_7_3 and not item.get_closest_marker("one_base"))
+    return not needed & (scenarios.ONLY_ARM64 | scenarios.ONLY_7_3)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "each_base: runs for 7.3 too, whatever its file")
+    config.addinivalue_line("markers", "one_base: would only repeat on 7.3, or needs latency")
 
 
 def pytest_collection_modifyitems(config, items):
-    """With ARCH=arm64, run what tests that guest. The rest would only repeat."""
-    config.hook.pytest_deselected(items=[item for item in items if not is_for_this_guest(item)])
-    items[:] = filter(is_for_this_guest, items)
+    """With ARCH=arm64 or BASE=7.3, run what tests that guest or base. The rest would repeat."""
+    config.hook.pytest_deselected(items=[item for item in items if not is_for_this_run(item)])
+    items[:] = filter(is_for_this_run, items)
 
 
 def pytest_unconfigure(config):

@@ -5,17 +5,25 @@ import re
 import shutil
 import signal
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (ARM64, BASE_PERF, BUILD, KERNEL, PERF, SELFTESTS, SHARED_CLOCKSOURCE, TOP,
-                     outside_witness, program, vm)
+from harness import (ARM64, BASE_PERF, COMMON, KERNEL, PERF, SELFTESTS, SHARED, SHARED_CLOCKSOURCE,
+                     TOP, outside_witness, program, vm)
 
 ALL = {}
+copy_lock = threading.Lock()
 # Those that make test ARCH=arm64 runs, and those that only it runs.
 ON_ARM64 = {"vm_modes", "vm_features", "vm_four_cpus", "vm_one_cpu", "vm_selftests", "vm_sabotage",
             "vm_cycles", "vm_markers"}
 ONLY_ARM64 = {"vm_cycles"}
+# Likewise for make test BASE=7.3.
+ON_7_3 = {"vm_modes", "vm_features", "vm_four_cpus", "vm_one_cpu", "vm_unstable", "vm_jiffies",
+          "vm_selftests", "vm_sabotage", "vm_traces", "vm_abi", "vm_aux", "vm_bases"}
+ONLY_7_3 = {"vm_aux", "vm_bases"}
+OLD_PERF = COMMON / "bin/perf"
+ABI_CLIENT = SHARED / "faults/kernel/abi-client.c"
 CLOCKSOURCES = [SHARED_CLOCKSOURCE] + ([] if ARM64 else ["hpet", "acpi_pm"])
 OUR_SELFTESTS = ["sample_clocks", "sample_fields", "clock_sync", "clock_marker", "group_hotplug"]
 BASE_SELFTESTS = ["sigtrap_threads", "remove_on_exec", "watermark_signal", "mmap"]
@@ -29,6 +37,7 @@ MODES = ["quiet", "step", "back", "slew", "leap", "switch", "suspend",
 if ARM64:
     # It has no second clocksource.
     MODES.remove("switch")
+AUX_ACTIONS = ["quiet", "on", "step", "slew", "back", "realtime", "tick", "off", "on"]
 
 
 def scenario(function):
@@ -45,10 +54,15 @@ def selftest(name, *flags, suffix=""):
                    source=SELFTESTS / f"{name}.c")
 
 
+def renamed(path, name):
+    copy = program("witness").with_name(name)
+    with copy_lock:
+        return copy if copy.exists() else shutil.copy(path, copy)
+
+
 def stock_perf():
     """The unpatched perf, under a name of its own."""
-    copy = program("witness").with_name("stock-perf")
-    return copy if copy.exists() else shutil.copy(BASE_PERF, copy)
+    return renamed(BASE_PERF, "stock-perf")
 
 
 def mock_sources():
@@ -70,6 +84,23 @@ def vm_stock_modes(directory):
 def vm_features(directory):
     vm(directory, "features.sh", tools() + [program("ptp_witness")] +
        ([] if ARM64 else [stock_perf(), mock_sources()]))
+
+
+@scenario
+def vm_aux(directory):
+    vm(directory, "aux.sh " + " ".join(AUX_ACTIONS),
+       tools() + [program("aux_witness"), renamed(OLD_PERF, "perf-6.12")], "-w")
+
+
+@scenario
+def vm_bases(directory):
+    vm(directory, "bases.sh", tools() + [renamed(OLD_PERF, "perf-6.12")])
+
+
+@scenario
+def vm_abi(directory):
+    if ABI_CLIENT.exists():
+        vm(directory, "abi.sh", [program("abi-client", source=ABI_CLIENT)], "-w")
 
 
 @scenario
@@ -148,8 +179,8 @@ def vm_sabotage(directory):
 @scenario
 def vm_pair(directory):
     """Two VMs on one link: a pair of UDP ports on the loopback interface."""
-    programs = tools() + [program("exchange"), BUILD / "chrony/usr/sbin/chronyd",
-                          BUILD / "chrony/usr/bin/chronyc"]
+    programs = tools() + [program("exchange"), COMMON / "chrony/usr/sbin/chronyd",
+                          COMMON / "chrony/usr/bin/chronyc"]
     with socket.socket(type=socket.SOCK_DGRAM) as a, socket.socket(type=socket.SOCK_DGRAM) as b:
         a.bind(("127.0.0.1", 0))
         b.bind(("127.0.0.1", 0))

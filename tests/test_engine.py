@@ -7,7 +7,7 @@ import struct
 
 import pytest
 
-from harness import BUILD, SECOND, TOP, TREE, base_perf, perf, run
+from harness import BUILD, PERF, SECOND, TOP, TREE, base_perf, perf, run
 
 LIBRARY = TOP / "tools/lib/clocks"
 # FUZZ_RUNS=10000000 for a long look.
@@ -30,6 +30,10 @@ def test_perf_test_of_the_engine_and_the_parsers():
     assert_clock_tests_pass(perf)
 
 
+def test_perf_test_of_the_commands():
+    run(TREE / "tools/perf/tests/shell/clocks.sh", env={"PATH": f"{PERF.parent}:/usr/bin:/bin"})
+
+
 def extract(directory, commit, *paths):
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir(parents=True)
@@ -44,6 +48,7 @@ def test_the_library_builds_and_passes_its_tests_with_no_part_of_perf(tmp_path):
     assert lines.count(": Ok\n") == (LIBRARY / "tests/tests.h").read_text().count("\tX(") > 10
 
 
+@pytest.mark.one_base
 def test_the_clocks_build_and_pass_their_tests_without_the_latency_half():
     first = run("git", "-C", TREE, "log", "--reverse", "--format=%H", "base..", "--",
                 "tools/perf/util/latency").stdout.split()[0]
@@ -110,6 +115,7 @@ def compile_with_sanitizers():
     return link
 
 
+@pytest.mark.one_base
 @pytest.mark.parametrize("name", SEEDS)
 def test_fuzzing_finds_nothing(compile_with_sanitizers, tmp_path, name):
     for index, seed in enumerate(SEEDS[name]):

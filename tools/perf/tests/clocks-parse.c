@@ -171,6 +171,27 @@ static int test__terms(struct test_suite *test __maybe_unused, int subtest __may
 static struct clock_zone_rule rules[] = { { 0, 7200 }, { DST_END_S, 3600 } };
 static const struct clock_zone zone = { .rules = rules, .nr = ARRAY_SIZE(rules) };
 
+static int test__zones(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	s64 twice_ns = (DST_END_S + 5400) * SECOND_NS, instants[2];
+	const char *written = " CEST";
+	struct clock_zone_mark mark = { };
+	char text[CLOCK_TEXT_MAX];
+	s32 offset_s;
+
+	*clock_text__iso(text, &zone, DST_END_S * SECOND_NS - 1) = '\0';
+	TEST_ASSERT_VAL("summer", !strcmp(text, "2026-10-25T02:59:59.999999999+02:00"));
+	*clock_text__iso(text, &zone, DST_END_S * SECOND_NS) = '\0';
+	TEST_ASSERT_VAL("winter", !strcmp(text, "2026-10-25T02:00:00.000000000+01:00"));
+
+	TEST_ASSERT_VAL("02:30 is not twice", clock_zone__instants(&zone, twice_ns, instants) == 2);
+	TEST_ASSERT_VAL("not an hour apart", instants[1] - instants[0] == 3600 * SECOND_NS);
+	TEST_ASSERT_VAL("no mark", clock_zone__scan(&written, &mark) && !*written);
+	TEST_ASSERT_VAL("another zone", clock_zone__agrees(&zone, &mark, twice_ns, &offset_s));
+	TEST_ASSERT_EQUAL("another offset", offset_s, 7200);
+	return TEST_OK;
+}
+
 /* From 23:00 to 05:00, local time. */
 static const struct clock_calendar night = {
 	&zone, (DST_END_S - 4 * 3600) * SECOND_NS, (DST_END_S + 3 * 3600) * SECOND_NS,
@@ -225,11 +246,6 @@ static int test__times(struct test_suite *test __maybe_unused, int subtest __may
 							       DST_END_S * SECOND_NS + cases[i].ns);
 	}
 	TEST_ASSERT_VAL("a date on mono", clock_parse__time("12:00", CLK_MONO, &night, &answer));
-
-	*clock_text__iso(text, &zone, DST_END_S * SECOND_NS - 1) = '\0';
-	TEST_ASSERT_VAL("summer", !strcmp(text, "2026-10-25T02:59:59.999999999+02:00"));
-	*clock_text__iso(text, &zone, DST_END_S * SECOND_NS) = '\0';
-	TEST_ASSERT_VAL("winter", !strcmp(text, "2026-10-25T02:00:00.000000000+01:00"));
 	*clock_text__time(text, CLK_MONO, (struct clock_time) { -5, CLOCK_BOUND_UNKNOWN }) = '\0';
 	TEST_ASSERT_VAL("signed", !strcmp(text, "-0.000000005~?"));
 	return TEST_OK;
@@ -352,6 +368,7 @@ static struct test_case clocks_parse_tests[] = {
 	TEST_CASE("Clearing another sample bit keeps ours", high_bit),
 	TEST_CASE("The clocks= term", terms),
 	TEST_CASE("The stable bit of kvm-clock", kvm_clock),
+	TEST_CASE("Time zones", zones),
 	TEST_CASE("Times and dates", times),
 	TEST_CASE("Windows of time", windows),
 	TEST_CASE("Numbers come out as from printf()", digits),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Properties of the correlation engine, on simulated clocks. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,68 @@
 #define PERIOD_NS	(10 * NSEC_PER_MSEC)
 #define YEAR_S		(365 * 86400)
 #define SECOND_NS	((s64)NSEC_PER_SEC)
+
+/* 100 pairs on one line, then a step back, then 100 more. NULL if a knot is refused. */
+static struct clock_track *two_lines(struct clock_model *model)
+{
+	struct clock_track *track = clock_model__track(model, CLK_PERF, CLK_REALTIME, -1);
+
+	for (s64 i = 0; track && i < 200; i++) {
+		struct clock_knot knot = {
+			.at		= { i * PERIOD_NS, i % 100 * (PERIOD_NS + 7) },
+			.error_ns	= 1,
+			.link		= i == 100 ? LINK_STEP : i ? LINK_LINE : LINK_GAP,
+		};
+
+		if (clock_track__merge(track, &knot))
+			return NULL;
+	}
+	return track;
+}
+
+int clocks_test__merging(void)
+{
+	struct clock_model *model = clock_model__new();
+	struct clock_track *track = model ? two_lines(model) : NULL;
+	struct clock_knot back = { .at = { 200 * PERIOD_NS, 0 }, .link = LINK_LINE };
+
+	TEST_ASSERT_VAL("not the ends of two lines", track && clock_track__nr(track) == 4);
+	TEST_ASSERT_VAL("no step", clock_track__knots(track)[2].link == LINK_STEP);
+	TEST_ASSERT_VAL("a line goes back", clock_track__append(track, &back) == -EINVAL);
+	clock_model__delete(model);
+	return 0;
+}
+
+/* Read the record into @model, first with one bit of it flipped. */
+static int load_with_damage(void *model, void *record, size_t size)
+{
+	char *body = record + CLOCK_RECORD_BODY;
+	struct clock_meta meta = { };
+
+	size -= CLOCK_RECORD_BODY;
+	body[size - 1] ^= 1;
+	TEST_ASSERT_VAL("no damage",
+			clock_format__read(body, size, model, &meta) == CLOCK_FORMAT_DAMAGED);
+	body[size - 1] ^= 1;
+	return clock_format__read(body, size, model, &meta) == CLOCK_FORMAT_OK ? 0 : -1;
+}
+
+int clocks_test__format(void)
+{
+	struct clock_model *model = clock_model__new(), *loaded = clock_model__new();
+	struct clock_track *track = model && loaded ? two_lines(model) : NULL, *copy;
+	struct clock_writer writer = { .write = load_with_damage, .context = loaded };
+
+	TEST_ASSERT_VAL("cannot save", track && !clock_format__write_model(&writer, model));
+	copy = clock_model__find(loaded, CLK_PERF, CLK_REALTIME, -1);
+	TEST_ASSERT_VAL("other knots", copy && copy->nr == track->nr);
+	for (size_t i = 0; i < track->nr; i++)
+		TEST_ASSERT_VAL("another knot", copy->knots[i].link == track->knots[i].link &&
+				!memcmp(copy->knots[i].at, track->knots[i].at, 2 * sizeof(s64)));
+	clock_model__delete(loaded);
+	clock_model__delete(model);
+	return 0;
+}
 
 struct run {
 	struct sim sim;
@@ -111,6 +174,32 @@ static void disturb(unsigned int cause, s64 size)
 	if (cause != PERF_CLOCKS_CAUSE_SUSPEND)
 		pass(1000);
 	add_point(PERF_CLOCKS_REASON_AFTER, cause);
+}
+
+static size_t count_links(enum clk clk, enum clock_link link)
+{
+	const struct clock_track *track = clock_model__find(run.model, CLK_PERF, clk, -1);
+	size_t nr = 0;
+
+	for (size_t i = 1; i < track->nr; i++)
+		nr += track->knots[i].link == link;
+	return nr;
+}
+
+int clocks_test__breaks(void)
+{
+	start(1, 100);
+	pass_periods(10);
+	disturb(PERF_CLOCKS_CAUSE_STEP, -SECOND_NS);
+	pass_periods(10);
+	TEST_ASSERT_VAL("realtime has no step", count_links(CLK_REALTIME, LINK_STEP) == 1);
+	TEST_ASSERT_VAL("mono has a step", !count_links(CLK_MONO, LINK_STEP));
+
+	run.sim.generation += 2;
+	pass_periods(10);
+	TEST_ASSERT_VAL("lost breaks leave no gap", count_links(CLK_REALTIME, LINK_GAP) == 1);
+	TEST_ASSERT_VAL("mono may go back", count_links(CLK_MONO, LINK_RISE) == 1);
+	return 0;
 }
 
 static int load_record(void *context __maybe_unused, void *record, size_t size)

@@ -17,7 +17,10 @@
 	X(aux, "An auxiliary clock has its own breaks, and can be off")		\
 	X(shortcuts, "The shortcuts give the same answers")			\
 	X(two_ends, "Two unbracketed ends miss, and get no bound")		\
-	X(pebs_run, "Sync points convert that run to 2 ns")
+	X(pebs_run, "Sync points convert that run to 2 ns")			\
+	X(breaks, "A break touches only the clocks that it moves")		\
+	X(format, "Tracks are stored, and damage is noticed")			\
+	X(merging, "Pairs on one line merge")
 
 #define CLOCKS_TEST_DECLARE(name, text) int clocks_test__##name(void);
 CLOCKS_TESTS(CLOCKS_TEST_DECLARE)

@@ -13,7 +13,8 @@ struct clock_recording {
 	struct clock_meta meta;
 	struct clock_recording_facts facts;
 	struct perf_record_time_conv time_conv;
-	struct clock_model *model, *carried;
+	struct clock_model *model;
+	struct clock_model *carried;
 	struct clock_sync *carried_sync;
 	u64 shown;
 	/* Of the first sample, if clock_recording__extent() had to look for it. */

@@ -96,9 +96,14 @@ struct clock_recording *perf_session__clocks(struct perf_session *session)
 		return NULL;
 
 	recording->model = clock_model__new();
+	if (!recording->model) {
+		free(recording);
+		return NULL;
+	}
+
 	recording->carried = clock_model__new();
 	recording->carried_sync = clock_sync__new(recording->carried, CARRIED_CLOCKS);
-	if (!recording->model || !recording->carried_sync) {
+	if (!recording->carried_sync) {
 		clock_recording__delete(recording);
 		return NULL;
 	}

@@ -9,6 +9,7 @@
 #ifndef __PERF_CLOCKS_RECORDING_H
 #define __PERF_CLOCKS_RECORDING_H
 
+#include <clocks/clock.h>
 #include <clocks/meta.h>
 #include <clocks/model.h>
 #include <clocks/parse.h>

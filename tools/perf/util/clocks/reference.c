@@ -288,10 +288,11 @@ int clock_recording__add_references(struct clock_recording *recording, const cha
 
 	while (!error && (one = strsep(&rest, ";")) != NULL) {
 		one = strim(one);
-		if (strcmp(one, "now"))
-			error = add_pair(recording, one);
-		else
+		if (!strcmp(one, "now")) {
 			error = recording->meta.source[0] ? has_sync_points : add_now(recording);
+			continue;
+		}
+		error = add_pair(recording, one);
 	}
 
 	recording->is_prepared = false;

@@ -24,8 +24,8 @@ struct clock_input {
 #define OPT_CLOCK_INPUT(input)								\
 	OPT_STRING('i', "input", &(input)->data.path, "file", "input file name"),	\
 	OPT_BOOLEAN('f', "force", &(input)->data.force, "don't complain, do it"),	\
-	OPT_INCR('v', "verbose", &verbose, "be more verbose"),				\
-	OPT_CLOCK_REF(&(input)->view)
+	OPT_CLOCK_REF(&(input)->view),							\
+	OPT_INCR('v', "verbose", &verbose, "be more verbose")
 
 /* Each returns 0, or less after a message. Close also after a failure. */
 

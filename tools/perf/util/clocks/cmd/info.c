@@ -156,8 +156,10 @@ static int gather(struct info *info, struct clock_recording *recording)
 	}
 
 	nr_breaks = clock_summary__breaks(info->model, &info->breaks);
-	info->nr_breaks = max_t(ssize_t, nr_breaks, 0);
-	return nr_breaks < 0 ? -1 : 0;
+	if (nr_breaks < 0)
+		return -1;
+	info->nr_breaks = nr_breaks;
+	return 0;
 }
 
 static void print_machine(const struct info *info)
@@ -402,7 +404,9 @@ int clocks__info(int argc, const char **argv)
 	static const char * const usage[] = { "perf clocks info [<options>] [<file>]", NULL };
 	struct clock_input input = { };
 	struct info info = { };
-	bool json = false, points = false;
+	void (*print)(const struct info *info) = print_text;
+	bool points = false;
+	bool json = false;
 	const struct option options[] = {
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
 		OPT_BOOLEAN(0, "points", &points, "list the sync points instead"),
@@ -417,13 +421,14 @@ int clocks__info(int argc, const char **argv)
 	if (argc)
 		input.data.path = argv[0];
 
+	if (json)
+		print = print_json;
+	if (points)
+		print = print_points;
+
 	err = clock_input__load(&input) ?: gather(&info, input.recording);
-	if (!err && points)
-		print_points(&info);
-	else if (!err && json)
-		print_json(&info);
-	else if (!err)
-		print_text(&info);
+	if (!err)
+		print(&info);
 
 	free(info.breaks);
 	clock_input__close(&input);

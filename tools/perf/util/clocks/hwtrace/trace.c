@@ -50,7 +50,7 @@ int clock_trace__open(struct perf_session *session, enum clock_trace_kind kind,
 
 	if (!tc)
 		trace->no_conversion = clock_ticks__init(&trace->ticks, trace->recording);
-	else if (clock_recording__facts(trace->recording)->has_user_pairs)
+	if (tc && clock_recording__facts(trace->recording)->has_user_pairs)
 		pr_warning("--clock-ref: the trace has the counter of the system clocks, so its pairs are not used.\n");
 
 	return clock_trace__choose_clock(session);

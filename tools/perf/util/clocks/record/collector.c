@@ -33,12 +33,17 @@ static void fail(struct clock_collector *collector, enum clk clk, int err)
 	}
 }
 
+static struct clock_source *open_source(struct clock_collector *collector, enum clk clk)
+{
+	if (clk >= CLK_PTP)
+		return clock_source__open_ptp(&collector->config, clk);
+	return clk == CLK_PERF ? clock_source__open(&collector->config) : ERR_PTR(-ENODEV);
+}
+
 static void open_sources(struct clock_collector *collector)
 {
 	for_each_clk(clk, SOURCE_MASK(collector)) {
-		struct clock_source *source = clk == CLK_PERF ?
-					      clock_source__open(&collector->config) :
-					      clock_source__open_ptp(&collector->config, clk);
+		struct clock_source *source = open_source(collector, clk);
 
 		if (IS_ERR(source)) {
 			fail(collector, clk, PTR_ERR(source));

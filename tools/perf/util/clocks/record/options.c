@@ -117,5 +117,8 @@ int clock_record_opts__check(const struct clock_record_opts *opts)
 		}
 		source->close(source);
 	}
-	return opts->generator ? check_generator(opts->generator) : 0;
+
+	if (opts->generator)
+		return check_generator(opts->generator);
+	return 0;
 }

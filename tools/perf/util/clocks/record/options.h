@@ -28,11 +28,11 @@ int clock_record_opts__parse_period(const struct option *opt, const char *arg, i
 	OPT_CALLBACK_OPTARG(0, "clocks", opts, NULL, "clock[,clock...]",		\
 			    "keep sync points for these clocks (default: all)",		\
 			    clock_record_opts__parse_clocks),				\
+	OPT_STRING(0, "clocks-generator", &(opts)->generator, "file[@offset]",		\
+		   "read the timestamp generator of a hardware trace from this file"),	\
 	OPT_CALLBACK(0, "clocks-period", opts, "time",					\
 		     "time between sync points (default: 10ms)",			\
-		     clock_record_opts__parse_period),					\
-	OPT_STRING(0, "clocks-generator", &(opts)->generator, "file[@offset]",		\
-		   "read the timestamp generator of a hardware trace from this file")
+		     clock_record_opts__parse_period)
 
 /*
  * Hardware stamps a trace with the counter behind the perf clock, and decoding

@@ -239,5 +239,7 @@ struct clock_source *clock_source__open(const struct clock_source_config *config
 {
 	struct clock_source *source = clock_source__open_kernel(config);
 
-	return IS_ERR(source) && !config->aux_mask ? clock_source__open_stock(config) : source;
+	if (IS_ERR(source) && !config->aux_mask)
+		return clock_source__open_stock(config);
+	return source;
 }
