@@ -12,6 +12,7 @@
 #include <clocks/text.h>
 #include <clocks/zone.h>
 
+#include "backport.h"
 #include "debug.h"
 #include "event.h"
 #include "evlist.h"

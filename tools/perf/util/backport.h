@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Interfaces of a later perf, on top of those of this one. The Build files
- * include this first in the code that is written for them.
- */
+/* Interfaces of a later perf, on top of those of this one. */
 #ifndef __PERF_BACKPORT_H
 #define __PERF_BACKPORT_H
 

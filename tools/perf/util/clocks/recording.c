@@ -10,6 +10,7 @@
 #include <clocks/format.h>
 #include <clocks/payload.h>
 
+#include "../backport.h"
 #include "../data.h"
 #include "../debug.h"
 #include "../evlist.h"

@@ -8,6 +8,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
+#include "../backport.h"
 #include "../data.h"
 #include "../debug.h"
 #include "../evlist.h"

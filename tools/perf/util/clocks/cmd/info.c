@@ -11,6 +11,7 @@
 #include <clocks/text.h>
 #include <clocks/wide.h>
 
+#include "../../backport.h"
 #include "../../debug.h"
 #include "../../evlist.h"
 #include "../../session.h"

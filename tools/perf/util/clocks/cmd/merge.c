@@ -17,6 +17,7 @@
 #include <clocks/text.h>
 
 #include "../../addr_location.h"
+#include "../../backport.h"
 #include "../../build-id.h"
 #include "../../debug.h"
 #include "../../event.h"

@@ -10,6 +10,7 @@
 #include <perf/threadmap.h>
 #include <clocks/format.h>
 
+#include "../../backport.h"
 #include "../../debug.h"
 #include "../../evlist.h"
 #include "../../evsel.h"
