@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The patches as this repository stores them. docs/development.md describes the format."""
+"""The patches as this repository stores them. docs/series.md describes the format."""
 from __future__ import annotations
 
 import itertools
@@ -16,7 +16,6 @@ BASES = ("6.12", "7.3")
 SERIES = {"1-fixes": BASES, "2-kernel": BASES, "3-clocks": BASES, "4-latency": ("6.12",)}
 # A line that names another file: an object or a folder of a Build file, or an include.
 MENTION = re.compile(r'\+= (\S+)\.o$|\+= (\S+/)$|^#include ["<](\S+)[">]$|^include::(\S+)\[\]$')
-INCLUDE_PATH = ("include", "tools/lib/clocks/include")
 
 
 class Failure(Exception):
@@ -165,11 +164,12 @@ class Contents:
         """A line that names one of our files comes with that file."""
         late = {}
         here = os.path.dirname(source)
+        system = "tools/lib/clocks/include" if source.startswith("tools/") else "include"
         for index, line in enumerate(self.texts[source].lines):
             if match := MENTION.search(line):
                 names = ([f"{match[1]}.c", f"{match[1]}.S"] if match[1] else
                          [f"{match[2]}Build" if match[2] else match[3] or match[4]])
-                starts = INCLUDE_PATH if "<" in line else (here, "tools/perf")
+                starts = (system,) if "<" in line else (here, "tools/perf")
                 for start, name in itertools.product(starts, names):
                     path = os.path.normpath(f"{start}/{name}")
                     if path in self.added:

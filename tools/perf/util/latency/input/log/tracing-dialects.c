@@ -85,7 +85,9 @@ static const struct tracing_dialect dialects[] = {
 		.parent = "Parent.SpanID", .title = "Name",
 		.start = "StartTime", .end = "EndTime", .duration = "",
 		.attributes = "Attributes", .resource = "Resource",
-	}, {
+	},
+	/* These are printed for people, not as JSON. */
+	{
 		"OpenTelemetry console (JavaScript)", is_node, tracing__read_node,
 		.trace = "traceId", .span = "id", .parent = "parentSpanContext.spanId parentId",
 		.title = "name",
