@@ -9,6 +9,7 @@ override CMD := $(value CMD)
 export CMD
 
 ARM64 := $(filter arm64,$(ARCH))
+NEWER := $(filter 7.3,$(BASE))
 
 .NOTPARALLEL:
 .PHONY: help demo test lint bench perf kernel base vm tree import series install deb kernel-deb \
@@ -21,8 +22,12 @@ demo: kernel perf ## build all, boot the VM and show what this is for
 	@scripts/perf.sh base
 	@scripts/demo.sh
 
-test: kernel perf $(if $(ARM64),perf-base,base series) ## run the linters and every test (TESTS= goes to pytest)
-	@scripts/setup.sh test man npm
+# Only 6.12 on x86 boots the unpatched kernel. The tests of 7.3 also use the perf of 6.12.
+TESTED := $(if $(ARM64),perf-base,$(if $(NEWER),perf-base,base) series)
+
+test: kernel perf $(TESTED) ## run the linters and every test (TESTS= goes to pytest)
+	$(if $(NEWER),@$(MAKE) -s BASE=6.12 LINUX= ARCH= perf)
+	@scripts/setup.sh test $(if $(NEWER),,man npm)
 	@scripts/test.sh
 
 lint: kernel series ## run only the linters

@@ -29,7 +29,7 @@ native=(CC="ccache gcc" CORESIGHT=1)
 
 case $variant in
 ours)
-	web=$("$TOP/scripts/web.sh")
+	web=$([ "$BASE" != 6.12 ] || "$TOP/scripts/web.sh")
 	options+=("${native[@]}" EXTRA_CFLAGS=-g1 ${web:+"$web"})
 	;;
 base)

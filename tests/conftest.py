@@ -47,9 +47,9 @@ def start_scenarios(request, tmp_path_factory):
 
 # The tests of the clocks, which 7.3 has. Its perf has no latency half.
 FILES_ON_7_3 = {f"test_{name}.py" for name in (
-    "abi", "aux_clocks", "bases", "correlation", "engine", "files", "inject", "kernel",
-    "late_samples", "merge", "rates", "record", "sources", "this_machine", "trace_record",
-    "trace_ticks", "traces")}
+    "abi", "aux_clocks", "bases", "correlation", "engine", "files", "fixes", "inject", "kernel",
+    "late_samples", "merge", "rates", "record", "series", "sources", "this_machine",
+    "trace_record", "trace_ticks", "traces")}
 
 
 def is_for_this_run(item):
