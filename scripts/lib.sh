@@ -16,7 +16,8 @@ export TOP BASE BUILD JOBS PYTHON
 
 # The base and the patched build have the same layout and share what is equal.
 export CCACHE_DIR=${CCACHE_DIR:-$COMMON/ccache} CCACHE_BASEDIR=$BUILD CCACHE_NOHASHDIR=1
-export CCACHE_DEPEND=1
+# perf's build gives the compiler each object's whole path, which fixdep has no use for.
+export CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS='-Wp,-MT,*'
 # Our own command line, LINUX= or DESTDIR=, is not meant for kbuild.
 export GUEST_ARCH=${ARCH:-${GUEST_ARCH:-x86}}
 unset MAKEFLAGS MAKELEVEL MFLAGS ARCH
