@@ -155,7 +155,7 @@ class Schedule:
         index = record(ID_INDEX, struct.pack("<Q", nr_ids) + b"".join(
             struct.pack("<QQQq", 1 + n, n % NR_CPUS, n % NR_CPUS, -1) for n in range(nr_ids)))
         last = max(one[0] for one in self.records) + SECOND
-        clocks = meta_record("source=kernel\n") + track_record("perf", "realtime", [
+        clocks = meta_record("source=kernel\nhostname=shop1\n") + track_record("perf", "realtime", [
             (time, time - ORIGIN + WALL, 0, 0, 0, link, 0)
             for time, link in ((ORIGIN - SECOND, GAP), (last, LINE))])
         records = b"".join(one[2] for one in sorted(self.records, key=lambda one: one[0]))

@@ -52,6 +52,7 @@ def of_shop(nr, lock_ms, top="GET /cart"):
 def busy(directory, threads=(101,), until=200, stack="work", **options):
     schedule = Schedule(directory, **options)
     for cpu, tid in enumerate(threads):
+        schedule.name(tid, f"t{tid}")
         schedule.run(tid, cpu, 0, until, f"{stack}{tid}" if stack else None, "idle")
     return schedule
 
@@ -62,7 +63,7 @@ def write_trace(recorded, spans):
         {"traceId": trace_of(trace), "id": f"{number + 1:016x}", "name": name,
          "timestamp": (WALL + round(start * MS)) // 1000 + 1, "duration": round((end - start) * 1000),
          "localEndpoint": {"serviceName": "shop"},
-         "tags": {"host.name": host, **({"thread.id": str(tid)} if tid else {})}}
+         "tags": {"host.name": host, "process.pid": "100", "thread.name": f"t{tid}"}}
         for number, (trace, name, start, end, tid, host) in enumerate(spans)]))
     return recorded
 
@@ -131,7 +132,7 @@ def browser(tmp_path_factory):
 
 
 @pytest.mark.parametrize("args, nr, lock_ms", [
-    ([], 12, 340), (["--slower-than", "30ms"], 2, 140), (["--slower-than", "0.07 s"], 1, 80),
+    ([], 12, 340), (["--slower-than", "30ms"], 2, 140), (["--slower-than", "0.07s"], 1, 80),
     (["--during", f"{trace_of(3)}|{trace_of(4)}"], 2, 80), (["--trace", "8"], 1, 80),
     (["--time", f"{seconds(at(220))},{seconds(at(320))}"], 2, 80),
     (["--time", "2026-01-04T12:00:00.5Z,2026-01-04T12:00:01Z", "--slower-than", "50ms"], 1, 80)])
@@ -308,7 +309,7 @@ def test_pprof_has_the_labels_the_start_and_the_total(incident):
         "host": "shop1"}) in samples
     path = incident.directory / "out.pb.gz"
     assert "Duration: 490ms, Total samples = 160ms" in go_pprof(path, "-top")
-    assert "accounting for 70ms" in go_pprof(path, "-top", f"-tagfocus=trace_id={trace_of(3)}")
+    assert "accounting for 70ms" in go_pprof(path, "-top", "-tagfocus=trace_id=^0*4$")
 
 
 @pytest.mark.parametrize("link, step_s", [(STEP, 3600), (STEP, -3600), (GAP, 0)])
@@ -346,6 +347,7 @@ def open_in_speedscope(browser, path):
     ActionChains(browser.driver).send_keys("3").perform()
     browser.wait_for(lambda: "rebuild" in browser.text("body"))
     rows = [re.split(r"\s*[\t\n]\s*", row.strip()) for row in browser.texts("tbody tr")]
+    print(browser.js("return document.body.innerHTML")[-2500:], repr(browser.text("body")), browser.complaints())
     return {row[-1]: row[0] for row in rows}
 
 
@@ -361,7 +363,7 @@ def test_the_page_shows_the_total_of_the_requests(browser, incident):
     profile(incident, "out.html")
     browser.open((incident.directory / "out.html").as_uri())
     assert browser.js("return [root.ns, ...root.byState]")[:4] == [
-        ms * MS for ms in (460, 96, 340, 24)]
+        ms * MS for ms in (460, 436, 0, 24)]
     assert browser.find("[aria-label='rebuild, 340.000 ms']").text == "rebuild"
     assert browser.text("#summary").startswith(
         "12 of 12 requests, 460.000 ms in all, from 2026-01-04T12:00:00.011")
@@ -370,6 +372,7 @@ def test_the_page_shows_the_total_of_the_requests(browser, incident):
 
 def test_names_stay_text_in_each_format(browser, tmp_path):
     recorded = shop(tmp_path, [20])
+    recorded.name(101, "t101", 1)
     recorded.name(102, "a;b</script>", 1)
     write_trace(recorded.write(), [(0, "# x;y\n<img src=x onerror=f()> \x1b?? 7", 11, 41, 101, "")])
     recorded.log.write_bytes(recorded.log.read_bytes().replace(b"??", b"\xff\xc3"))

@@ -149,6 +149,10 @@ static void add_step(struct flame *flame, struct flame_key key, const struct ste
 	};
 	const struct slice *slice = step->slice;
 
+	key.end_state = step->kind == STEP_RUNNING ? STATE_RUNNING :
+			step->kind == STEP_RUNNABLE ? STATE_RUNNABLE :
+			step->kind == STEP_UNKNOWN || step->kind == STEP_OUTSIDE ? STATE_UNKNOWN :
+			STATE_BLOCKED;
 	if (step->kind == STEP_RUNNING || !flame->model->has_switches) {
 		add_sampled(flame, key, step, step->kind == STEP_RUNNING ?
 			    not_sampled : "[unknown: no context switches]");
@@ -211,6 +215,7 @@ static void share_out(struct flame *flame, const struct share *pool)
 	u64 seen_ns = 0, given_ns = 0;
 	struct flame_key key = *rest;
 
+	key.end_state = STATE_RUNNING;
 	for_each_share(share, samples) {
 		u64 ns;
 
@@ -222,6 +227,7 @@ static void share_out(struct flame *flame, const struct share *pool)
 	}
 
 	/* As in a profile, it takes more than the chance of sampling to blame the kernel. */
+	key = *rest;
 	key.node = rest->node->caller;
 	flame__add(flame, key, rest->node->name == not_sampled && flame->model->excludes_kernel &&
 			       rest_ns > max(2 * flame->model->period_ns, pool->ns / 10) ?

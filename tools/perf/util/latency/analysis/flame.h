@@ -23,12 +23,14 @@ struct flame_node {
  * @trace: its trace id
  * @host: its machine
  * @state: the enum thread_state of the thread that the path starts from
+ * @end_state: that of the thread at the end of the chain of waits
  * @is_ordinary: the row is a part of what the others are compared with
  */
 struct flame_key {
 	const struct flame_node *node;
 	const char *span_name, *trace, *host;
-	u32 state, is_ordinary;
+	u16 state, end_state;
+	u32 is_ordinary;
 };
 
 /* A flame starts with only @model set. */

@@ -81,6 +81,7 @@ static void add_time(struct adder *adder, const struct flame_node *node, s64 sta
 	own.node = node;
 	if (!adder->thread) {
 		own.state = STATE_UNKNOWN;
+		own.end_state = STATE_UNKNOWN;
 		flame__add(flame, own, "[unknown: its thread is not known]", end - start);
 		return;
 	}
@@ -140,7 +141,7 @@ static int add_request(struct selection *selection, struct nested_span **spans,
 
 	if (is_chosen && selection->options.keeps_traces_apart)
 		adder.key.trace = request->trace;
-	if (request->thread || request->bound != CLOCK_BOUND_UNKNOWN)
+	if (request->bound != CLOCK_BOUND_UNKNOWN)
 		adder.key.host = selection->flame.model->host;
 	add_span(&adder, request, NULL, start, request->end, 0);
 	if (!is_chosen)

@@ -19,11 +19,7 @@ void selection__describe(const struct selection *selection,
 	char text[512], ms[TEXT_MAX], time[TEXT_MAX];
 	u64 nr = selection->nr[SIDE_CHOSEN], bound;
 	const char *start = text__wall_clock(time, &model->wall, selection->first, &bound);
-	u32 notes = (model->has_cpu_samples ? 0 : BIT(NOTE_NO_CPU_SAMPLES)) |
-		    (model->rebuilt_file ? BIT(NOTE_REBUILT) : 0) |
-		    (!model->has_switches ? BIT(NOTE_NO_SWITCHES) :
-		     (model->has_wait_stacks ? 0 : BIT(NOTE_NO_BLOCKED_STACKS)) |
-		     (model->has_wakes ? 0 : BIT(NOTE_NO_WAKERS)));
+	u32 notes = model__notes(model);
 	int len;
 
 	len = scnprintf(text, sizeof(text), "%" PRIu64 " of %" PRIu64 " request%s, %s in all", nr,
@@ -126,7 +122,8 @@ static bool add_frames(struct json_object *row, struct tally *names, const struc
 	return share;
 }
 
-int flame__add_json(const struct flame *flame, struct json_object *parent)
+/* The members "names", "stacks" and "ordinary" that html.h describes. */
+static int add_rows(const struct flame *flame, struct json_object *parent)
 {
 	struct json_object *stacks = json__array(parent, "stacks"), *list;
 	struct json_object *ordinary = json__array(parent, "ordinary");
@@ -140,7 +137,7 @@ int flame__add_json(const struct flame *flame, struct json_object *parent)
 			continue;
 		list = json__array(key->is_ordinary ? ordinary : stacks, NULL);
 		json__int(list, NULL, row->ns);
-		json__int(list, NULL, key->state);
+		json__int(list, NULL, key->end_state);
 		if (!add_frames(list, &names, key->node))
 			err = -ENOMEM;
 	}
@@ -177,6 +174,6 @@ int selection__write_html(FILE *out, void *data)
 		  host ? " on " : "", host ?: "");
 	json__text(page.root, "title", title);
 	selection__describe(selection, add_sentence, &page);
-	err = flame__add_json(&selection->flame, page.root);
+	err = add_rows(&selection->flame, page.root);
 	return html__write_flame(out, page.root) ?: err;
 }

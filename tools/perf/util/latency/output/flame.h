@@ -10,8 +10,6 @@
 /* Names are cut to fit this. Pyroscope refuses a label that is longer. */
 #define FLAME_NAME_MAX	2048
 
-struct json_object;
-
 /* For outfile__write(), with a struct selection. Each returns 0 or -errno. */
 int selection__write_folded(FILE *out, void *selection);
 int selection__write_html(FILE *out, void *selection);
@@ -23,8 +21,5 @@ int selection__write_pprof(FILE *out, void *selection);
  */
 void selection__describe(const struct selection *selection,
 			 void (*take)(void *context, const char *sentence), void *context);
-
-/* Add the members "names", "stacks" and "ordinary" that html.h describes. 0 or -ENOMEM. */
-int flame__add_json(const struct flame *flame, struct json_object *parent);
 
 #endif /* __PERF_LATENCY_OUTPUT_FLAME_H */
