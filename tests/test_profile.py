@@ -346,8 +346,7 @@ def open_in_speedscope(browser, path):
     browser.wait_for(lambda: path.name in browser.driver.title)
     ActionChains(browser.driver).send_keys("3").perform()
     browser.wait_for(lambda: "rebuild" in browser.text("body"))
-    rows = [re.split(r"\s*[\t\n]\s*", row.strip()) for row in browser.texts("tbody tr")]
-    print(browser.js("return document.body.innerHTML")[-2500:], repr(browser.text("body")), browser.complaints())
+    rows = [re.split(r"\s*[\t\n]\s*", row.strip()) for row in browser.texts("tr")]
     return {row[-1]: row[0] for row in rows}
 
 
