@@ -75,6 +75,7 @@ def checkpatch(paths, *options):
             if tuple(re.findall(r"([^/:]*):\d*: \w+:(\w+):", line)[0]) not in ACCEPTED]
 
 
+@pytest.mark.each_base
 def test_checkpatch_on_the_series():
     patches = sorted((BUILD / "series").glob("*/*.patch"))
     assert len(patches) == int(run("git", "rev-list", "--count", "base..", cwd=TREE).stdout) > 0
@@ -89,6 +90,7 @@ def test_checkpatch_on_the_test_programs():
 
 
 @pytest.mark.each_arch
+@pytest.mark.each_base
 def test_sparse_and_w1_on_our_kernel_files():
     sources = ours("kernel/*.c", "arch/arm64/*.c" if ARM64 else "arch/x86/*.c")
     assert sources
