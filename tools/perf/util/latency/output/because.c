@@ -269,6 +269,53 @@ char *verdict__because(const struct verdict *verdict)
 	return text;
 }
 
+static void put_headline(FILE *out, const struct finding *finding)
+{
+	const struct verdict *verdict = &finding->verdict;
+	char text[TEXT_MAX];
+
+	if (verdict->is_foreign) {
+		fprintf(out, "%s (%s)", verdict->foreign.is_queue ? "queued" : "held up",
+			text__ms(text, verdict->foreign.end - verdict->foreign.start));
+		return;
+	}
+	if (verdict->state == STATE_UNKNOWN) {
+		fputs("cause unknown", out);
+		return;
+	}
+
+	fputs(verdict->state == STATE_RUNNABLE ? "waiting for a CPU" : text__state(verdict->state),
+	      out);
+	if (verdict->function == function_in_kernel)
+		fputs(" in the kernel, not sampled", out);
+	else if (verdict->function)
+		fprintf(out, " in %s", verdict->function);
+	if (!verdict->function_ns)
+		return;
+
+	fputs(" (", out);
+	if (verdict->nr_samples)
+		fprintf(out, "%" PRIu64 " of %" PRIu64 " samples, about ", verdict->nr_samples,
+			max(verdict->nr_samples, verdict->profile.stacks[STATE_RUNNING].count));
+	fputs(text__ms(text, verdict->function_ns), out);
+	if (finding->has_ordinary)
+		fprintf(out, "; ordinarily %s", text__ms(text, finding->ordinary_ns));
+	fputc(')', out);
+}
+
+char *finding__headline(const struct finding *finding)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (out)
+		put_headline(out, finding);
+	if (out && fclose(out))
+		zfree(&text);
+	return text;
+}
+
 char *cause__describe(const struct cause *cause, bool is_foreign)
 {
 	char *text = NULL;

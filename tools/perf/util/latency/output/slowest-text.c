@@ -111,43 +111,6 @@ static void print_split(const struct slowest *slowest, const struct finding *fin
 		       text__ms(text, verdict->foreign.end - verdict->foreign.start));
 }
 
-static void print_verdict(const struct finding *finding)
-{
-	const struct verdict *verdict = &finding->verdict;
-	char text[TEXT_MAX];
-
-	printf("%s: ", text__ms(text, span__ns(verdict->request->span)));
-	if (verdict->is_foreign) {
-		printf("%s (%s)\n", verdict->foreign.is_queue ? "queued" : "held up",
-		       text__ms(text, verdict->foreign.end - verdict->foreign.start));
-		return;
-	}
-	if (verdict->state == STATE_UNKNOWN) {
-		puts("cause unknown");
-		return;
-	}
-
-	printf("%s", verdict->state == STATE_RUNNABLE ? "waiting for a CPU" :
-							text__state(verdict->state));
-	if (verdict->function) {
-		printf(" in ");
-		text__print(verdict->function == function_in_kernel ? "the kernel, not sampled" :
-								      verdict->function);
-	}
-	if (verdict->function_ns) {
-		printf(" (");
-		if (verdict->nr_samples)
-			printf("%" PRIu64 " of %" PRIu64 " samples, about ", verdict->nr_samples,
-			       max(verdict->nr_samples,
-				   verdict->profile.stacks[STATE_RUNNING].count));
-		printf("%s", text__ms(text, verdict->function_ns));
-		if (finding->has_ordinary)
-			printf("; ordinarily %s", text__ms(text, finding->ordinary_ns));
-		putchar(')');
-	}
-	putchar('\n');
-}
-
 static void print_chain(const struct cause *cause)
 {
 	char text[TEXT_MAX];
@@ -227,13 +190,19 @@ static void print_place(const struct model *model, const struct owner *owner)
 static int print_finding(const struct slowest *slowest, const struct finding *finding)
 {
 	const struct verdict *verdict = &finding->verdict;
-	char *because = verdict__because(verdict);
+	char *headline = finding__headline(finding), text[TEXT_MAX];
+	char *because = headline ? verdict__because(verdict) : NULL;
 
-	if (!because)
+	if (!because) {
+		free(headline);
 		return -ENOMEM;
+	}
 
-	printf("\n%zu. ", finding - slowest->findings + 1);
-	print_verdict(finding);
+	printf("\n%zu. %s: ", finding - slowest->findings + 1,
+	       text__ms(text, span__ns(verdict->request->span)));
+	text__print(headline);
+	putchar('\n');
+	free(headline);
 	if (!slowest->options.has_no_chain) {
 		printf("   ");
 		text__print(because);

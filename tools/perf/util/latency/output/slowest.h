@@ -15,6 +15,8 @@ extern const struct note_text slowest_notes[NOTE_NR];
 
 /* The sentence that begins with "because". Free it. It is not safe to print. NULL: no memory. */
 char *verdict__because(const struct verdict *verdict);
+/* The same for what its own thread did, such as "blocked in read (20.000 ms)". */
+char *finding__headline(const struct finding *finding);
 /* The same for what @cause did, with no time. */
 char *cause__describe(const struct cause *cause, bool is_foreign);
 
