@@ -264,6 +264,7 @@ int clocks__record(int argc, const char **argv)
 	add(&record, "--switch-events");
 	add(&record, "--sample-cpu");
 	add(&record, "--no-bpf-event");
+	add(&record, "--unwind");
 	if (!record.has_call_graph)
 		add(&record, "--call-graph=dwarf");
 	snprintf(ring, sizeof(ring), "--mmap-pages=%luM", ring_size());

@@ -217,7 +217,7 @@ static void add_wake(struct loader *loader, struct origin at, struct evsel *evse
 		memcpy(name, comm, min_t(size_t, event->fields[FIELD_COMM].size, sizeof(name) - 1));
 
 	schedule__wake(loader->schedule, at, field_value(event, evsel, sample, FIELD_PID),
-		       *name ? name : NULL, wake, sample->user_stack.size);
+		       *name ? name : NULL, wake, evsel->core.attr.sample_stack_user);
 }
 
 static int process_sample(const struct perf_tool *tool, union perf_event *record,
@@ -256,7 +256,7 @@ static int process_sample(const struct perf_tool *tool, union perf_event *record
 		schedule__sample(schedule, at, SAMPLE_NOT_KEPT, seen);
 	} else if (event->role == ROLE_CPU) {
 		seen.value = weight_ns(evsel, sample);
-		seen.goroutine = user_register(sample, loader->go_register);
+		seen.goroutine = user_register(sample, loader->go_register) ?: sample->addr;
 		schedule__sample(schedule, at, SAMPLE_CPU, seen);
 	} else {
 		seen.value = name__number(event->name);
