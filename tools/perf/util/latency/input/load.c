@@ -195,6 +195,13 @@ static u32 weight_ns(struct evsel *evsel, const struct perf_sample *sample)
 	return evsel__is_clock(evsel) ? min_t(u64, sample->period, UINT32_MAX) : 0;
 }
 
+/* A stack that the recorder has unwound leaves only its size in the attributes. */
+static bool has_user_stack(const struct evsel *evsel, const struct perf_sample *sample)
+{
+	return sample->user_stack.size ||
+	       (evsel->core.attr.sample_stack_user && !evsel->core.attr.exclude_callchain_user);
+}
+
 static void add_wake(struct loader *loader, struct origin at, struct evsel *evsel,
 		     struct perf_sample *sample, struct machine *machine)
 {
@@ -217,7 +224,7 @@ static void add_wake(struct loader *loader, struct origin at, struct evsel *evse
 		memcpy(name, comm, min_t(size_t, event->fields[FIELD_COMM].size, sizeof(name) - 1));
 
 	schedule__wake(loader->schedule, at, field_value(event, evsel, sample, FIELD_PID),
-		       *name ? name : NULL, wake, evsel->core.attr.sample_stack_user);
+		       *name ? name : NULL, wake, has_user_stack(evsel, sample));
 }
 
 static int process_sample(const struct perf_tool *tool, union perf_event *record,
@@ -256,7 +263,10 @@ static int process_sample(const struct perf_tool *tool, union perf_event *record
 		schedule__sample(schedule, at, SAMPLE_NOT_KEPT, seen);
 	} else if (event->role == ROLE_CPU) {
 		seen.value = weight_ns(evsel, sample);
-		seen.goroutine = user_register(sample, loader->go_register) ?: sample->addr;
+		seen.goroutine = user_register(sample, loader->go_register);
+		/* That is where the recorder leaves it when it takes the registers out. */
+		if (!seen.goroutine && evsel__is_clock(evsel))
+			seen.goroutine = sample->addr;
 		schedule__sample(schedule, at, SAMPLE_CPU, seen);
 	} else {
 		seen.value = name__number(event->name);

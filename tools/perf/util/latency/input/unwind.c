@@ -19,6 +19,7 @@
 #include "util/symbol.h"
 #include "util/thread.h"
 #include "util/latency/model/ids.h"
+#include "util/latency/record/unwinder.h"
 #include "inlines.h"
 #include "load.h"
 #include "pass.h"
@@ -214,6 +215,7 @@ static int unwind(struct unwinder *unwinder, struct perf_sample *sample, struct 
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
 	struct callchain_cursor_node *node;
+	bool is_truncated = false;
 	struct addr_location al;
 	int nr = 0;
 
@@ -227,6 +229,9 @@ static int unwind(struct unwinder *unwinder, struct perf_sample *sample, struct 
 		callchain_cursor_commit(cursor);
 		while (nr >= 0 && nr < STACK_MAX_FRAMES &&
 		       (node = callchain_cursor_current(cursor))) {
+			is_truncated = node->ip == CHAIN_TRUNCATED;
+			if (is_truncated)
+				break;
 			nr = add_frames(unwinder, frames, nr, node->ms.map, node->ms.sym, node->ip,
 					machine__kernel_ip(machine, node->ip));
 			callchain_cursor_advance(cursor);
@@ -236,6 +241,11 @@ static int unwind(struct unwinder *unwinder, struct perf_sample *sample, struct 
 	if (!nr)
 		nr = add_frames(unwinder, frames, 0, al.map, al.sym, sample->ip,
 				sample->cpumode == PERF_RECORD_MISC_KERNEL);
+	if (nr == STACK_MAX_FRAMES || (nr > 0 && is_truncated)) {
+		nr = min(nr, STACK_MAX_FRAMES - 1);
+		frames[nr] = frame_of(unwinder->model, NULL, FRAME_TRUNCATED, false);
+		nr = frames[nr].name ? nr + 1 : -ENOMEM;
+	}
 	addr_location__exit(&al);
 	return nr;
 }

@@ -87,12 +87,14 @@ static bool is_in_kernel(const struct frame *frame)
 static u32 choose_shown(const struct stack *stack, int depth, struct frame *shown)
 {
 	const struct frame *frame = stack->frames, *end = frame + stack->nr_frames;
+	const struct frame *last = end - 1;
+	bool is_truncated = last > frame && !strcmp(last->name, FRAME_TRUNCATED);
 	int nr = 0, nr_kernel = 0;
 
 	while (end > frame && end[-1].kind != FRAME_OWN)
 		end--;
 	if (end == frame)
-		end += stack->nr_frames;
+		end = last + !is_truncated;
 
 	for (; frame < end && (is_in_kernel(frame) || nr - nr_kernel < depth); frame++) {
 		if (frame->kind == FRAME_SCHEDULER ||
@@ -108,6 +110,8 @@ static u32 choose_shown(const struct stack *stack, int depth, struct frame *show
 	}
 	if (!nr)
 		shown[nr++] = stack->frames[0];
+	if (is_truncated && nr - nr_kernel < depth)
+		shown[nr++] = *last;
 	return nr;
 }
 

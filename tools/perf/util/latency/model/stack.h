@@ -17,6 +17,9 @@
 /* References count the samples of the recording from 1. */
 #define NO_STACK		0
 
+/* The name of the outermost frame of a stack whose real outer frames are missing. */
+#define FRAME_TRUNCATED		"[truncated]"
+
 enum frame_kind {
 	/* The program's own code, or a library that is not its language's runtime. */
 	FRAME_OWN,

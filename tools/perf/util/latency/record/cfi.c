@@ -19,6 +19,8 @@
 /* A file forgets its rules when it has this many, which is about 10 MB. */
 #define MAX_RULES	65536
 #define MAX_OPERANDS	16
+/* The code at the entry point of a file is no longer than this. */
+#define ENTRY_SIZE	32
 
 /* How to get a value of the caller's frame. CFA is the canonical frame address. */
 struct recipe {
@@ -41,7 +43,7 @@ struct cfi {
 	void *image;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
-	bool is_go;
+	enum cfi_runtime runtime;
 	/* By offset in the file. NULL stands for an address that has no rule. */
 	struct hashmap rules;
 };
@@ -58,7 +60,11 @@ static void read_debug_frame(struct cfi *cfi, Elf *elf)
 	       gelf_getshdr(section, &header)) {
 		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
 
-		cfi->is_go |= !strcmp(name, ".go.buildinfo");
+		if (!strcmp(name, ".go.buildinfo"))
+			cfi->runtime = CFI_GO;
+		else if (!strcmp(name, ".PyRuntime"))
+			cfi->runtime = CFI_PYTHON;
+
 		if (!strcmp(name, ".debug_frame") || !strcmp(name, ".zdebug_frame")) {
 			has_table = true;
 		} else if (strstarts(name, ".debug_") || strstarts(name, ".zdebug_")) {
@@ -163,25 +169,21 @@ void cfi__delete(struct cfi *cfi)
 	free(cfi);
 }
 
-bool cfi__is_go(const struct cfi *cfi)
+enum cfi_runtime cfi__runtime(const struct cfi *cfi)
 {
-	return cfi->is_go;
+	return cfi ? cfi->runtime : CFI_PLAIN;
 }
 
-static Dwarf_Frame *find_row(struct cfi *cfi, u64 offset)
+/* The address that the file's tables have for @offset, or 0. */
+static u64 address_of(const struct cfi *cfi, u64 offset)
 {
-	Dwarf_Frame *row;
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(cfi->elf, i, &segment); i++) {
-		u64 address = offset - segment.p_offset + segment.p_vaddr;
-
-		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz &&
-		    (!dwarf_cfi_addrframe(cfi->eh_frame, address, &row) ||
-		     !dwarf_cfi_addrframe(cfi->debug_frame, address, &row)))
-			return row;
+		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+			return offset - segment.p_offset + segment.p_vaddr;
 	}
-	return NULL;
+	return 0;
 }
 
 /* libdw writes the simple rules as expressions too, in memory that does not last. */
@@ -233,19 +235,35 @@ static struct rule *new_rule(Dwarf_Frame *row, int nr_registers)
 	return rule;
 }
 
+static struct rule *read_rule(struct cfi *cfi, u64 address, int nr_registers)
+{
+	static const struct rule outermost = { .is_outermost = true };
+	struct rule *rule = NULL;
+	Dwarf_Frame *row;
+	GElf_Ehdr header;
+
+	if (!dwarf_cfi_addrframe(cfi->eh_frame, address, &row) ||
+	    !dwarf_cfi_addrframe(cfi->debug_frame, address, &row)) {
+		rule = new_rule(row, nr_registers);
+		free(row);
+	} else if (gelf_getehdr(cfi->elf, &header) && header.e_entry &&
+		   address - header.e_entry < ENTRY_SIZE) {
+		/* The dynamic linker has no rule for where it starts. */
+		rule = memdup(&outermost, sizeof(outermost));
+	}
+	return rule;
+}
+
 static const struct rule *findnew_rule(struct cfi *cfi, u64 offset, int nr_registers)
 {
 	struct rule *rule;
-	Dwarf_Frame *row;
 
 	if (hashmap__find(&cfi->rules, offset, &rule))
 		return rule;
 	if (hashmap__size(&cfi->rules) == MAX_RULES)
 		forget_rules(&cfi->rules);
 
-	row = find_row(cfi, offset);
-	rule = row ? new_rule(row, nr_registers) : NULL;
-	free(row);
+	rule = read_rule(cfi, address_of(cfi, offset), nr_registers);
 	if (!hashmap__add(&cfi->rules, offset, rule))
 		return rule;
 	free(rule);
@@ -343,8 +361,10 @@ enum cfi_step cfi__step(struct cfi *cfi, u64 offset, struct cfi_frame *frame)
 
 	if (!rule)
 		return CFI_NO_RULE;
-	if (rule->is_outermost || !follow(&rule->cfa, true, frame, 0, &cfa))
-		return CFI_END;
+	if (rule->is_outermost)
+		return CFI_OUTERMOST;
+	if (!follow(&rule->cfa, true, frame, 0, &cfa))
+		return CFI_CUT;
 
 	for (int i = 0; i < rule->nr_changed; i++) {
 		const struct recipe *recipe = &rule->changed[i];
@@ -352,7 +372,7 @@ enum cfi_step cfi__step(struct cfi *cfi, u64 offset, struct cfi_frame *frame)
 		if (follow(recipe, false, frame, cfa, &values[i]))
 			continue;
 		if (recipe->target == rule->return_register)
-			return CFI_END;
+			return CFI_CUT;
 		/* An epilogue has restored it already, and its place is below the copy. */
 		values[i] = frame->registers[recipe->target];
 	}

@@ -39,11 +39,16 @@ struct cfi_frame {
 enum cfi_step {
 	/* The frame is now that of the caller. */
 	CFI_STEPPED,
-	/* The frame is the outermost, or its caller's lies beyond the copy. */
-	CFI_END,
+	/* The frame has no caller. */
+	CFI_OUTERMOST,
+	/* The caller's frame lies beyond the copy, or cannot be found. */
+	CFI_CUT,
 	/* The file says nothing about that address. The frame is as it was. */
 	CFI_NO_RULE,
 };
+
+/* The runtimes whose stacks need more than their tables say. */
+enum cfi_runtime { CFI_PLAIN, CFI_GO, CFI_PYTHON };
 
 /* Read the word at @address. Returns false if it is not in the copy. */
 static inline bool cfi_frame__read(const struct cfi_frame *frame, u64 address, u64 *value)
@@ -74,8 +79,8 @@ struct cfi *cfi__read(int fd, const u8 *id, size_t id_size);
 struct cfi *cfi__read_vdso(void);
 void cfi__delete(struct cfi *cfi);
 
-/* Did the Go compiler make the file? */
-bool cfi__is_go(const struct cfi *cfi);
+/* @cfi may be NULL. */
+enum cfi_runtime cfi__runtime(const struct cfi *cfi);
 /* Unwind @frame, whose code is at @offset in the file. */
 enum cfi_step cfi__step(struct cfi *cfi, u64 offset, struct cfi_frame *frame);
 
@@ -84,7 +89,7 @@ enum cfi_step cfi__step(struct cfi *cfi, u64 offset, struct cfi_frame *frame);
 #define cfi__read(fd, id, id_size)	((void)(id), NULL)
 #define cfi__read_vdso()		NULL
 #define cfi__delete(cfi)		((void)(cfi))
-#define cfi__is_go(cfi)			false
+#define cfi__runtime(cfi)		CFI_PLAIN
 #define cfi__step(cfi, offset, frame)	CFI_NO_RULE
 
 #endif /* HAVE_DWARF_CFI_SUPPORT */

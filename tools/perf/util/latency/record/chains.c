@@ -82,8 +82,17 @@ void chains__config(struct evlist *evlist, const struct record_opts *opts)
 	evlist__for_each_entry(evlist, evsel) {
 		struct perf_event_attr *attr = &evsel->core.attr;
 
+		/* These come with dwarf call graphs, so that libdw can read other memory. */
+		if (attr->sample_stack_user && !opts->sample_address) {
+			evsel__reset_sample_bit(evsel, DATA_SRC);
+			attr->mmap_data = 0;
+		}
+		/* An event with a call graph of its own keeps the size of the general one. */
+		if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+			attr->sample_stack_user = 0;
 		if (!copies_stacks(evsel))
 			continue;
+
 		evsel__set_sample_bit(evsel, CALLCHAIN);
 		if (obstacle) {
 			attr->sample_type &= ~removed_bits(opts);
@@ -199,8 +208,8 @@ static void convert(struct chains *chains, struct evsel *evsel, union perf_event
 	u64 *cut = stack, *rest = stack + (*stack ? *stack / sizeof(u64) + 2 : 1);
 	u64 *end = (void *)record + record->header.size, *middle, *to;
 	struct ip_callchain *chain = sample->callchain;
-	size_t nr_kernel = 0, nr_user, room;
-	u32 goroutine;
+	size_t nr_kernel = 0, nr_user = 0, room;
+	u32 goroutine = 0;
 
 	if (chains->removed & PERF_SAMPLE_REGS_USER)
 		cut = (sample->user_regs->abi ? sample->user_regs->regs : stack) - 1;
@@ -210,7 +219,8 @@ static void convert(struct chains *chains, struct evsel *evsel, union perf_event
 
 	room = min_t(size_t, (rest - cut), ARRAY_SIZE(user));
 	user[0] = PERF_CONTEXT_USER;
-	nr_user = unwinder__walk(chains->maps, sample, user + 1, room - 1, &goroutine);
+	if (room > 2)
+		nr_user = unwinder__walk(chains->maps, sample, user + 1, room - 1, &goroutine);
 	nr_user += !!nr_user;
 	if (evsel__is_clock(evsel))
 		set_goroutine(record, evsel->core.attr.sample_type, goroutine);
@@ -258,6 +268,9 @@ static int add_tasks(struct chains *chains, const struct round *round)
 		if (record->header.type == PERF_RECORD_SAMPLE) {
 			struct evsel *evsel = evlist__event2evsel(chains->evlist, record);
 
+			/* No reader could parse it, and it may hold a stack. */
+			if (!evsel)
+				record->header.type = RECORD_HOLE;
 			if (!evsel || !copies_stacks(evsel))
 				continue;
 		} else if (!code_maps__wants(record)) {

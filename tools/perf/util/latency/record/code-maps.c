@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,6 +17,9 @@
 
 /* Files that nobody maps are kept for the next process, until there are this many. */
 #define MAX_UNUSED_FILES	128
+/* Processes whose exit was missed are looked for after so many new ones. */
+#define SWEEP_PERIOD		4096
+#define MAX_REFRESH_NS		(64 * NSEC_PER_SEC)
 
 /* A file is known by its build ID, or else by its inode. */
 struct file_key {
@@ -41,12 +46,14 @@ struct process {
 	/* In order of address, and none overlaps another. */
 	struct mapping *at;
 	size_t nr;
-	u64 next_refresh_ns;
+	u32 parent;
+	bool was_gone;
+	u64 next_refresh_ns, refresh_period_ns;
 };
 
 struct code_maps {
 	struct hashmap processes, files;
-	size_t nr_unused_files;
+	size_t nr_unused_files, nr_unswept;
 };
 
 static size_t hash_key(long key, void *context __maybe_unused)
@@ -102,16 +109,41 @@ static void drop_unused_files(struct code_maps *maps)
 	maps->nr_unused_files = 0;
 }
 
+static void drop_mappings(struct code_maps *maps, struct process *process)
+{
+	while (process->nr)
+		count_user(maps, &process->at[--process->nr], -1);
+	process->next_refresh_ns = 0;
+}
+
 static void drop_process(struct code_maps *maps, u32 pid)
 {
 	struct process *process;
 
 	if (!hashmap__delete(&maps->processes, pid, NULL, &process))
 		return;
-	for (size_t i = 0; i < process->nr; i++)
-		count_user(maps, &process->at[i], -1);
+	drop_mappings(maps, process);
 	free(process->at);
 	free(process);
+}
+
+/* A process that has just ended may still have samples in the rings, so it gets a second look. */
+static void sweep_processes(struct code_maps *maps)
+{
+	struct hashmap *processes = &maps->processes;
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	hashmap__for_each_entry_safe(processes, entry, next, bucket) {
+		struct process *process = entry->pvalue;
+		bool is_gone = kill(entry->key, 0) && errno == ESRCH;
+
+		if (is_gone && process->was_gone)
+			drop_process(maps, entry->key);
+		else
+			process->was_gone = is_gone;
+	}
+	maps->nr_unswept = 0;
 }
 
 void code_maps__delete(struct code_maps *maps)
@@ -138,6 +170,7 @@ static struct process *findnew_process(struct code_maps *maps, u32 pid)
 
 	if (hashmap__find(&maps->processes, pid, &process))
 		return process;
+	maps->nr_unswept++;
 	process = calloc(1, sizeof(*process));
 	if (process && !hashmap__add(&maps->processes, pid, process))
 		return process;
@@ -260,6 +293,8 @@ void code_maps__update(struct code_maps *maps, const union perf_event *record)
 	u32 type = record->header.type;
 	struct process *parent, *child;
 
+	if (maps->nr_unswept > SWEEP_PERIOD)
+		sweep_processes(maps);
 	if (maps->nr_unused_files > MAX_UNUSED_FILES)
 		drop_unused_files(maps);
 	if (type == PERF_RECORD_MMAP2) {
@@ -267,46 +302,72 @@ void code_maps__update(struct code_maps *maps, const union perf_event *record)
 		return;
 	}
 
-	drop_process(maps, type == PERF_RECORD_COMM ? record->comm.pid : record->fork.pid);
-	if (type != PERF_RECORD_FORK || !hashmap__find(&maps->processes, record->fork.ppid, &parent))
+	if (type == PERF_RECORD_COMM) {
+		if (hashmap__find(&maps->processes, record->comm.pid, &child))
+			drop_mappings(maps, child);
 		return;
-	child = findnew_process(maps, record->fork.pid);
-	for (size_t i = 0; child && i < parent->nr; i++)
+	}
+
+	drop_process(maps, record->fork.pid);
+	child = type == PERF_RECORD_FORK ? findnew_process(maps, record->fork.pid) : NULL;
+	if (!child)
+		return;
+	child->parent = record->fork.ppid;
+	if (!hashmap__find(&maps->processes, child->parent, &parent))
+		return;
+	for (size_t i = 0; i < parent->nr; i++)
 		add_mapping(maps, child, parent->at[i]);
 }
 
-void code_maps__refresh(struct code_maps *maps, u32 pid, u32 tid, u64 time_ns)
+/* What the records have said is kept, since /proc tells of a later time. */
+static bool add_missing(struct code_maps *maps, struct process *process, FILE *list)
 {
 	char line[PATH_MAX + 128], rights[5];
-	struct process *process;
-	FILE *list;
+	bool has_added = false;
 
-	if (hashmap__find(&maps->processes, pid, &process) && time_ns < process->next_refresh_ns)
-		return;
-
-	/* The main thread's list is empty once that thread has left. */
-	snprintf(line, sizeof(line), "/proc/%u/task/%u/maps", pid, tid);
-	list = fopen(line, "re");
-	if (!list)
-		return;
-
-	process = findnew_process(maps, pid);
-	while (process && fgets(line, sizeof(line), list)) {
+	while (fgets(line, sizeof(line), list)) {
 		struct mapping mapping = { };
 		struct file_key key = { };
 		int name = 0;
+		size_t above;
 
-		process->next_refresh_ns = time_ns + NSEC_PER_SEC;
 		line[strcspn(line, "\n")] = '\0';
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
 			   &mapping.start, &mapping.end, rights, &mapping.offset, &key.inode,
 			   &name) != 5 || rights[2] != 'x')
 			continue;
+		above = first_above(process, mapping.start);
+		if (above < process->nr && process->at[above].start < mapping.end)
+			continue;
 		key.path = line + name;
 		mapping.file = findnew_file(maps, &key, mapping.start);
 		add_mapping(maps, process, mapping);
+		has_added = true;
 	}
-	fclose(list);
+	return has_added;
+}
+
+bool code_maps__refresh(struct code_maps *maps, u32 pid, u32 tid, u64 time_ns)
+{
+	struct process *process = findnew_process(maps, pid);
+	bool has_added = false;
+	char path[48];
+	FILE *list;
+
+	if (!process || time_ns < process->next_refresh_ns)
+		return false;
+
+	/* The main thread's list is empty once that thread has left. */
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/maps", pid, tid);
+	list = fopen(path, "re");
+	if (list) {
+		has_added = add_missing(maps, process, list);
+		fclose(list);
+	}
+	process->refresh_period_ns = clamp(has_added ? 0 : 2 * process->refresh_period_ns,
+					   (u64)NSEC_PER_SEC, (u64)MAX_REFRESH_NS);
+	process->next_refresh_ns = time_ns + process->refresh_period_ns;
+	return has_added;
 }
 
 /* Any user may have put anything at @path since, so only a regular file is really opened. */
@@ -332,19 +393,23 @@ static struct cfi *read_file(const char *path, const struct file_key *key)
 	return cfi;
 }
 
-/* The file may be in a container, or be deleted, and the process may have ended. */
-static struct cfi *open_mapping(u32 pid, const struct mapping *mapping)
+/* The file may be deleted, or in a container that only the parent is still in. */
+static struct cfi *open_mapping(u32 pid, u32 parent, const struct mapping *mapping)
 {
 	const struct file_key *key = &mapping->file->key;
-	char in_root[PATH_MAX + 32], mapped[80];
+	char mapped[80], exe[32], in_root[PATH_MAX + 32], in_parent[PATH_MAX + 32];
+	bool can_check = key->inode || key->id_size;
 
 	if (!strcmp(key->path, "[vdso]"))
 		return cfi__read_vdso();
 
-	snprintf(in_root, sizeof(in_root), "/proc/%u/root%s", pid, key->path);
 	snprintf(mapped, sizeof(mapped), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,
 		 mapping->start, mapping->end);
-	return read_file(mapped, key) ?: read_file(in_root, key) ?: read_file(key->path, key);
+	snprintf(in_root, sizeof(in_root), "/proc/%u/root%s", pid, key->path);
+	snprintf(exe, sizeof(exe), "/proc/%u/exe", pid);
+	snprintf(in_parent, sizeof(in_parent), "/proc/%u/root%s", parent, key->path);
+	return read_file(mapped, key) ?: read_file(in_root, key) ?: read_file(key->path, key) ?:
+	       can_check ? read_file(exe, key) ?: read_file(in_parent, key) : NULL;
 }
 
 bool code_maps__find(struct code_maps *maps, u32 pid, u64 address, struct code_place *place)
@@ -362,7 +427,7 @@ bool code_maps__find(struct code_maps *maps, u32 pid, u64 address, struct code_p
 	mapping = &process->at[i];
 	if (mapping->file && !mapping->file->cfi && !mapping->was_opened) {
 		mapping->was_opened = true;
-		mapping->file->cfi = open_mapping(pid, mapping);
+		mapping->file->cfi = open_mapping(pid, process->parent, mapping);
 	}
 	place->cfi = mapping->file ? mapping->file->cfi : NULL;
 	place->offset = address - mapping->start + mapping->offset;

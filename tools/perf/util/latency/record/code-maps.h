@@ -26,8 +26,11 @@ void code_maps__delete(struct code_maps *maps);
 bool code_maps__wants(const union perf_event *record);
 /* Take in such a record, in order of time. If memory runs out, some code stays unknown. */
 void code_maps__update(struct code_maps *maps, const union perf_event *record);
-/* Make up for lost records by asking /proc, at most once a second of @time_ns for a process. */
-void code_maps__refresh(struct code_maps *maps, u32 pid, u32 tid, u64 time_ns);
+/*
+ * Make up for lost records by asking /proc. For one process that is done at most once a second
+ * of @time_ns, and ever more rarely while it does not help. Returns true if a mapping was added.
+ */
+bool code_maps__refresh(struct code_maps *maps, u32 pid, u32 tid, u64 time_ns);
 
 /* Returns false if @address is not in executable memory. @place lasts until the maps change. */
 bool code_maps__find(struct code_maps *maps, u32 pid, u64 address, struct code_place *place);

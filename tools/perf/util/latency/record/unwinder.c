@@ -66,17 +66,49 @@ static void first_frame(struct cfi_frame *frame, const struct abi *abi,
 	frame->stack_start = frame->registers[abi->sp];
 }
 
-static enum cfi_step follow_frame_pointer(struct cfi_frame *frame, const struct abi *abi)
+static enum cfi_step follow_frame_pointer(struct cfi_frame *frame, const struct abi *abi,
+					  const struct cfi *cfi)
 {
 	u64 fp = frame->registers[abi->fp];
 
+	/* Only Go promises a frame pointer. Elsewhere, a 0 may be any variable. */
+	if (!fp && cfi__runtime(cfi) == CFI_GO)
+		return CFI_OUTERMOST;
 	if (fp < frame->registers[abi->sp] ||
 	    !cfi_frame__read(frame, fp, &frame->registers[abi->fp]) ||
 	    !cfi_frame__read(frame, fp + frame->word_size, &frame->pc))
-		return CFI_END;
+		return CFI_CUT;
 	frame->registers[abi->sp] = fp + 2 * frame->word_size;
 	frame->was_interrupted = false;
 	return CFI_STEPPED;
+}
+
+/*
+ * With -X perf, Python calls itself through a trampoline for each function. On x86-64 that may
+ * only align the stack, and set no frame pointer. It is known by returning to @callee's file.
+ */
+static bool leave_trampoline(struct cfi_frame *frame, const struct abi *abi,
+			     struct code_maps *maps, u32 pid, const struct cfi *callee)
+{
+	u64 sp = frame->registers[abi->sp], pc;
+	struct code_place caller;
+
+	if (cfi__runtime(callee) != CFI_PYTHON || frame->registers[abi->fp] == sp ||
+	    !cfi_frame__read(frame, sp + frame->word_size, &pc) ||
+	    !code_maps__find(maps, pid, pc, &caller) || caller.cfi != callee)
+		return false;
+	frame->registers[abi->sp] = sp + 2 * frame->word_size;
+	frame->pc = pc;
+	return true;
+}
+
+/* With @is_sure, @address must be code, so a record of its mapping was lost if there is none. */
+static bool find_code(struct code_maps *maps, const struct perf_sample *sample, u64 address,
+		      bool is_sure, struct code_place *place)
+{
+	return code_maps__find(maps, sample->pid, address, place) ||
+	       (is_sure && code_maps__refresh(maps, sample->pid, sample->tid, sample->time) &&
+		code_maps__find(maps, sample->pid, address, place));
 }
 
 size_t unwinder__walk(struct code_maps *maps, const struct perf_sample *sample, u64 *chain,
@@ -84,47 +116,54 @@ size_t unwinder__walk(struct code_maps *maps, const struct perf_sample *sample, 
 {
 	u64 kind = sample->user_regs ? sample->user_regs->abi : 0;
 	const struct abi *abi = &abis[kind < ARRAY_SIZE(abis) ? kind : 0];
+	const struct cfi *callee = NULL;
 	struct code_place place;
 	struct cfi_frame frame;
+	bool is_code;
 	size_t nr = 0;
 
 	*goroutine = 0;
-	if (!abi->nr_registers || !room)
+	if (!abi->nr_registers)
 		return 0;
 
 	first_frame(&frame, abi, sample);
 	if (!frame.pc)
 		return 0;
 	chain[nr++] = frame.pc;
-	if (!code_maps__find(maps, sample->pid, frame.pc, &place)) {
-		if (frame.stack_size)
-			code_maps__refresh(maps, sample->pid, sample->tid, sample->time);
-		if (!code_maps__find(maps, sample->pid, frame.pc, &place))
-			return nr;
-	}
+	is_code = abi->code_mask && find_code(maps, sample, frame.pc, frame.stack_size, &place);
 
-	while (nr < room && abi->code_mask) {
+	while (is_code) {
 		u64 sp = frame.registers[abi->sp], pc = frame.pc, address;
-		enum cfi_step step = CFI_NO_RULE;
+		bool is_go = cfi__runtime(place.cfi) == CFI_GO, is_by_rule;
+		enum cfi_step step;
 
-		if (abi->go && !*goroutine && place.cfi && cfi__is_go(place.cfi))
+		if (abi->go && !*goroutine && is_go)
 			*goroutine = hash_64(frame.registers[abi->go], 32) ?: 1;
-		if (place.cfi)
-			step = cfi__step(place.cfi, place.offset, &frame);
+		step = place.cfi ? cfi__step(place.cfi, place.offset, &frame) : CFI_NO_RULE;
+		is_by_rule = step == CFI_STEPPED;
+		if (!place.cfi && leave_trampoline(&frame, abi, maps, sample->pid, callee))
+			step = CFI_STEPPED;
 		if (step == CFI_NO_RULE)
-			step = follow_frame_pointer(&frame, abi);
-		/* A signal handler returns to the start of a trampoline, and not after a call. */
-		else if (step == CFI_STEPPED && frame.was_interrupted)
-			chain[nr - 1] = pc;
+			step = follow_frame_pointer(&frame, abi, place.cfi);
+		/* Go's tables do not mark the outermost frames, but those have no frame pointer. */
+		if (step == CFI_OUTERMOST || (is_go && step == CFI_STEPPED && !frame.pc))
+			return nr;
+		if (step == CFI_CUT || nr == room - 1 ||
+		    (frame.registers[abi->sp] == sp && frame.pc == pc))
+			break;
 
+		/* A signal handler returns to the start of a trampoline, and not after a call. */
+		if (frame.was_interrupted)
+			chain[nr - 1] = pc;
 		/* A call may be the last instruction of its function. */
 		frame.pc &= abi->code_mask;
-		address = frame.pc - !frame.was_interrupted;
-		if (step == CFI_END || (frame.registers[abi->sp] == sp && frame.pc == pc) ||
-		    !code_maps__find(maps, sample->pid, address, &place))
-			break;
 		frame.registers[abi->nr_registers - 1] = frame.pc;
-		chain[nr++] = address;
+		address = frame.pc - !frame.was_interrupted;
+		callee = place.cfi;
+		is_code = find_code(maps, sample, address, is_by_rule && !is_go, &place);
+		if (is_code)
+			chain[nr++] = address;
 	}
+	chain[nr++] = CHAIN_TRUNCATED;
 	return nr;
 }
