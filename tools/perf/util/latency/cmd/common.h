@@ -10,6 +10,7 @@
 #include "util/latency/input/load.h"
 #include "util/latency/input/logs.h"
 #include "commands.h"
+#include "pattern.h"
 
 #define OPT_FORCE_AND_VERBOSE()									\
 	OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),			\

@@ -3,14 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/string.h>
-#include <subcmd/parse-options.h>
 
-#include "util/debug.h"
-#include "util/symbol.h"
-#include "util/latency/input/load.h"
-#include "util/latency/input/span-names.h"
 #include "util/latency/output/spans.h"
-#include "commands.h"
 #include "measure.h"
 
 #define STACK_DEPTH	10
@@ -44,7 +38,7 @@ static int deal_logs(struct latency_input *inputs, int nr_runs, const struct eve
 }
 
 static int compare(struct diff *diff, struct latency_input *inputs, const char **paths,
-		   const char *pattern)
+		   const struct span_pattern *pattern)
 {
 	for (int i = 0; i < diff->nr_runs; i++) {
 		if (latency_input__open(&inputs[i], paths[i]) ||
@@ -82,7 +76,7 @@ static int parse_threshold(const struct option *opt, const char *arg, int unset)
 
 int clocks__diff(int argc, const char **argv)
 {
-	const char *pattern = NULL;
+	struct span_pattern pattern = { };
 	double threshold = 0.05;
 	struct event_logs logs = { };
 	bool json = false, all = false;
@@ -94,8 +88,7 @@ int clocks__diff(int argc, const char **argv)
 		OPT_BOOLEAN('a', "all", &all, "list every name, with its change and its noise"),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
 		OPT_LATENCY_SYMBOLS(),
-		OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
-		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+		OPT_FORCE_AND_VERBOSE(),
 		OPT_END()
 	};
 	static const char * const usage[] = {
@@ -119,7 +112,7 @@ int clocks__diff(int argc, const char **argv)
 	}
 
 	err = event_logs__check(&logs) ? deal_logs(inputs, argc, &logs) : -1;
-	err = err ?: compare(diff, inputs, argv, pattern);
+	err = err ?: compare(diff, inputs, argv, &pattern);
 	if (!err && !json)
 		diff__print_text(diff, all);
 	else if (!err && diff__print_json(diff))
@@ -130,5 +123,6 @@ int clocks__diff(int argc, const char **argv)
 		latency_input__close(&inputs[i]);
 	free(inputs);
 	event_logs__exit(&logs);
+	regfree(&pattern.regex);
 	return err;
 }

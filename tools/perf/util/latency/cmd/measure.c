@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "util/latency/input/load.h"
 #include "util/latency/input/span-names.h"
 #include "measure.h"
 
@@ -27,27 +26,22 @@ static int take_span(void *context, const struct span *span)
 		      -ENOMEM;
 }
 
-int latency_input__measure(struct latency_input *input, const char *pattern, struct names *names,
-			   struct measured *measured)
+int latency_input__measure(struct latency_input *input, const struct span_pattern *pattern,
+			   struct names *names, struct measured *measured)
 {
-	regex_t regex;
-	struct reader reader = { input->model, pattern ? &regex : NULL, names, measured };
+	struct reader reader = { input->model, span_pattern__regex(pattern), names, measured };
 	int err = 0;
-
-	if (pattern && option__compile(&regex, "--name", pattern, 0))
-		return -1;
 
 	/* Even if the spans get no threads, a log is checked against the schedule. */
 	if (!input->model && input->logs.nr)
 		err = model__load_for_logs(input->session, &input->model);
 	err = err ?: event_logs__add_markers(&input->logs, input->session) ?:
 	      event_logs__read(&input->logs, input->session, input->model, take_span, &reader);
-	if (pattern)
-		regfree(&regex);
 	if (err)
 		return err;
 	if (!measured->nr)
-		return event_logs__refuse_empty(&input->logs, input->session, "--name", pattern);
+		return event_logs__refuse_empty(&input->logs, input->session, "--name",
+						pattern->text);
 
 	measured__sort_by_name(measured);
 	return 0;

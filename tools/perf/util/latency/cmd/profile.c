@@ -12,8 +12,8 @@
 
 struct command {
 	struct latency_input input;
-	const char *path, *output, *pattern, *name_pattern;
-	regex_t regex, name_regex;
+	const char *path, *output;
+	struct span_pattern during, name;
 	int stack_depth;
 	int (*write)(FILE *out, void *selection);
 	struct outfile *outfile;
@@ -62,10 +62,10 @@ static int take_span(void *context, const struct span *span)
 	char name[SPAN_NAME_MAX + 1];
 
 	if (!span->has_duration ||
-	    !span__find_name(span, command->name_pattern ? &command->name_regex : NULL, name))
+	    !span__find_name(span, span_pattern__regex(&command->name), name))
 		return 0;
 	return selection__add(&command->selection, span, name,
-			      !command->pattern || !regexec(&command->regex, span->text, 0, NULL, 0));
+			      span_pattern__matches(&command->during, span));
 }
 
 static int check_choice(const struct command *command)
@@ -78,7 +78,7 @@ static int check_choice(const struct command *command)
 	if (!selection->nr_requests)
 		return event_logs__refuse_empty(&input->logs, input->session,
 						is_named ? "--name" : "--during",
-						is_named ? command->name_pattern : command->pattern);
+						is_named ? command->name.text : command->during.text);
 	if (!selection->nr[SIDE_CHOSEN]) {
 		pr_err("No request is chosen: of %llu, none is%s%s%s%s.\n",
 		       (unsigned long long)selection->nr_requests,
@@ -152,14 +152,14 @@ int clocks__profile(int argc, const char **argv)
 		OPT_STRING('i', "input", &command.path, "file", "input file name"),
 		OPT_EVENTS(&command.input.logs,
 			   "a log with durations; - is standard input (default: markers)"),
-		OPT_STRING(0, "during", &command.pattern, "regex", "only the spans that match"),
+		OPT_DURING(&command.during, "only the spans that match"),
 		OPT_CALLBACK(0, "slower-than", &choice->longer_than_ns, "duration",
 			     "only the requests that took longer", option__parse_duration),
 		OPT_STRING(0, "time", &command.input.time_str, "start,end",
 			   "only the requests that overlap this time"),
 		OPT_BOOLEAN(0, "against-ordinary", &choice->has_ordinary,
 			    "the slow requests less as many ordinary ones"),
-		OPT_SPAN_NAME(&command.name_pattern),
+		OPT_SPAN_NAME(&command.name),
 		OPT_BOOLEAN(0, "trace-ids", &choice->keeps_traces_apart,
 			    "label pprof's samples with trace ids (default)"),
 		OPT_MAX_STACK(&command.stack_depth, "all"),
@@ -177,16 +177,11 @@ int clocks__profile(int argc, const char **argv)
 	if (!command.output)
 		usage_with_options_msg(usage, options, "Name the output with -o.");
 
-	err = choose_format(&command) ||
-	      (command.pattern &&
-	       option__compile(&command.regex, "--during", command.pattern, REG_NOSUB)) ||
-	      (command.name_pattern &&
-	       option__compile(&command.name_regex, "--name", command.name_pattern, 0)) ?
-	      -1 : run(&command);
+	err = choose_format(&command) ?: run(&command);
 	selection__exit(&command.selection);
 	outfile__delete(command.outfile);
 	latency_input__close(&command.input);
-	regfree(&command.regex);
-	regfree(&command.name_regex);
+	regfree(&command.during.regex);
+	regfree(&command.name.regex);
 	return err;
 }

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
@@ -16,7 +15,6 @@
 #include "report.h"
 
 #define ANY_THREAD	0
-#define CACHE_BITS	6
 
 /* @id is a tid, minus a pid, or ANY_THREAD. */
 struct thread_window {
@@ -27,10 +25,6 @@ struct thread_window {
 struct chooser {
 	struct report_during *during;
 	struct model *model;
-	regex_t regex;
-	/* A marker's name is in one place for many spans, and matching it is slow. */
-	struct { const char *text; bool matches; } cache[1 << CACHE_BITS];
-
 	u64 nr_matches, nr_spans, nr_unowned, total_ns, worst_bound;
 	bool has_lines;
 };
@@ -78,24 +72,13 @@ static int add_window(struct report_during *during, struct thread_window window)
 	return 0;
 }
 
-static bool matches(struct chooser *chooser, const struct span *span)
-{
-	typeof(*chooser->cache) *slot = &chooser->cache[hash_ptr(span->text, CACHE_BITS)];
-
-	if (span->role == MARKER_NONE || slot->text != span->text) {
-		slot->text = span->text;
-		slot->matches = !regexec(&chooser->regex, span->text, 0, NULL, 0);
-	}
-	return slot->matches;
-}
-
 static int take_span(void *context, const struct span *span)
 {
 	struct thread_window window = { span->start, span->end, ANY_THREAD };
 	struct chooser *chooser = context;
 	struct owner owner;
 
-	if (!matches(chooser, span))
+	if (!span_pattern__matches(&chooser->during->pattern, span))
 		return 0;
 	chooser->nr_matches++;
 	if (!span->has_duration)
@@ -130,7 +113,7 @@ static int summarise(const struct chooser *chooser, struct perf_session *session
 	if (!chooser->nr_spans)
 		return chooser->nr_unowned ? -1 :
 		       event_logs__refuse_empty(&during->logs, session, "--during",
-						chooser->nr_matches ? NULL : during->pattern);
+						chooser->nr_matches ? NULL : during->pattern.text);
 
 	pr_info("Spans: %" PRIu64 ", %s in all; their ends may be off by %s.\n", chooser->nr_spans,
 		text__ms(total, chooser->total_ns), text__ms(bound, chooser->worst_bound));
@@ -149,21 +132,18 @@ int report_during__open(struct report_during *during, struct perf_session *sessi
 	during->nr = 0;
 	if (!event_logs__check(logs))
 		return -1;
-	if (!logs->nr && !during->pattern)
+	if (!logs->nr && !during->pattern.text)
 		return 0;
 	if (!event_stream__check_session(session) ||
 	    (logs->nr ? event_logs__find_markers : event_logs__add_markers)(logs, session))
 		return -1;
 	if (!logs->nr)
 		return event_logs__refuse_empty(logs, session, NULL, NULL);
-	if (option__compile(&chooser.regex, "--during", during->pattern ?: "^", REG_NOSUB))
-		return -1;
 
 	chooser.model = model__load(session, 0);
 	if (chooser.model)
 		err = event_logs__read(logs, session, chooser.model, take_span, &chooser);
 	model__delete(chooser.model);
-	regfree(&chooser.regex);
 	compact(during);
 	return err ?: summarise(&chooser, session);
 }
@@ -171,6 +151,7 @@ int report_during__open(struct report_during *during, struct perf_session *sessi
 void report_during__close(struct report_during *during)
 {
 	zfree(&during->windows);
+	regfree(&during->pattern.regex);
 	event_logs__exit(&during->logs);
 }
 

@@ -12,11 +12,12 @@ struct perf_session;
 #ifdef HAVE_LATENCY_SUPPORT
 
 #include "util/latency/input/options.h"
+#include "pattern.h"
 
 /* All zeroes lets every sample through. */
 struct report_during {
 	struct event_logs logs;
-	const char *pattern;
+	struct span_pattern pattern;
 	bool takes_any_thread;
 
 	struct thread_window *windows;
@@ -25,8 +26,7 @@ struct report_during {
 
 /* This brings its own comma. */
 #define OPT_REPORT_DURING(during)								\
-	OPT_STRING(0, "during", &(during)->pattern, "regex",					\
-		   "only the markers, or the lines of --events, that match"),			\
+	OPT_DURING(&(during)->pattern, "only the markers, or the lines of --events, that match"), \
 	OPT_BOOLEAN(0, "any-thread", &(during)->takes_any_thread,				\
 		    "a line with no tid takes the samples of its process, or of all"),		\
 	OPT_EVENTS(&(during)->logs, "profile only the spans of this log's lines"),

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf clocks spans: count, median, p99 and maximum by name. */
 #include <stdlib.h>
-#include <subcmd/parse-options.h>
 
-#include "util/debug.h"
-#include "util/symbol_conf.h"
-#include "util/latency/input/load.h"
-#include "util/latency/input/span-names.h"
 #include "util/latency/output/spans.h"
-#include "commands.h"
 #include "measure.h"
 
 static int report(const struct measured *measured, const struct names *names, bool json)
@@ -26,7 +20,8 @@ static int report(const struct measured *measured, const struct names *names, bo
 
 int clocks__spans(int argc, const char **argv)
 {
-	const char *path = "perf.data", *pattern = NULL;
+	const char *path = "perf.data";
+	struct span_pattern pattern = { };
 	struct latency_input input = { };
 	struct measured measured = { };
 	bool json = false;
@@ -36,8 +31,7 @@ int clocks__spans(int argc, const char **argv)
 		OPT_SPAN_NAME(&pattern),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
 		OPT_CLOCK_REF(&input.view),
-		OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
-		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+		OPT_FORCE_AND_VERBOSE(),
 		OPT_END()
 	};
 	static const char * const usage[] = {
@@ -46,17 +40,16 @@ int clocks__spans(int argc, const char **argv)
 	struct names *names;
 	int err;
 
-	if (parse_options(argc, argv, options, usage, 0))
-		usage_with_options_msg(usage, options, "Unexpected argument '%s'.", argv[0]);
-
+	options__parse_all(argc, argv, options, usage);
 	names = names__new();
 	if (!names)
 		return latency__out_of_memory();
 
 	err = latency_input__open(&input, path) ?:
-	      latency_input__measure(&input, pattern, names, &measured) ?:
+	      latency_input__measure(&input, &pattern, names, &measured) ?:
 	      report(&measured, names, json);
 	free(measured.at);
+	regfree(&pattern.regex);
 	names__delete(names);
 	latency_input__close(&input);
 	return err;

@@ -16,8 +16,4 @@
  */
 const char *span__find_name(const struct span *span, const regex_t *regex, char *name);
 
-#define OPT_SPAN_NAME(pattern)								\
-	OPT_STRING(0, "name", pattern, "regex",						\
-		   "take only entries that match, and name them by the first group")
-
 #endif /* __PERF_LATENCY_INPUT_SPAN_NAMES_H */
