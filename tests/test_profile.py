@@ -61,8 +61,8 @@ def write_trace(recorded, spans):
     """Zipkin's format. A span is (trace, name, start, end, tid, host)."""
     recorded.log.write_text(json.dumps([
         {"traceId": trace_of(trace), "id": f"{number + 1:016x}", "name": name,
-         "timestamp": (WALL + round(start * MS)) // 1000 + 1, "duration": round((end - start) * 1000),
-         "localEndpoint": {"serviceName": "shop"},
+         "timestamp": (WALL + round(start * MS)) // 1000 + 1,
+         "duration": round((end - start) * 1000), "localEndpoint": {"serviceName": "shop"},
          "tags": {"host.name": host, "process.pid": "100", "thread.name": f"t{tid}"}}
         for number, (trace, name, start, end, tid, host) in enumerate(spans)]))
     return recorded
@@ -147,7 +147,8 @@ def random_schedule(directory, seed):
         now = request = choose.uniform(-20, 0)
         for number in range(40):
             start, stop = max(now, 0), max(now, 0) + choose.uniform(1, 6)
-            schedule.run(tid, cpu, start, stop, None, choose.choice(["futex_wait [k]<lock", "read"]))
+            schedule.run(tid, cpu, start, stop, None,
+                         choose.choice(["futex_wait [k]<lock", "read"]))
             for ms in range(int(start) + 1, int(stop)):
                 schedule.sample(schedule_file.CLOCK, ms + 0.001, tid, cpu, f"f{number % 3}<serve")
             if number % 4 == 3:
@@ -211,8 +212,8 @@ def test_a_sample_stands_for_its_period_and_no_more(tmp_path, excludes_kernel, r
 def test_the_samples_of_requests_shorter_than_a_period_count_together(tmp_path):
     schedule = busy(tmp_path)
     for number in range(400):
-        schedule.line(10.125 + number / 4, 10.375 + number / 4, f"GET /x trace_id={trace_of(number)}",
-                      101)
+        schedule.line(10.125 + number / 4, 10.375 + number / 4,
+                      f"GET /x trace_id={trace_of(number)}", 101)
     assert folded(schedule.write()) == {"GET /x;work101": 100}
     assert summed(pprof(schedule, "--no-trace-ids")[1], lambda one: one.stack) == {
         "GET /x;work101": 100 * MS}

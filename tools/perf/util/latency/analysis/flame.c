@@ -214,6 +214,7 @@ static void share_out(struct flame *flame, const struct share *pool)
 	u64 sampled_ns = min(samples->ns, pool->ns), rest_ns = pool->ns - sampled_ns;
 	u64 seen_ns = 0, given_ns = 0;
 	struct flame_key key = *rest;
+	bool is_kernel;
 
 	key.end_state = STATE_RUNNING;
 	for_each_share(share, samples) {
@@ -229,9 +230,9 @@ static void share_out(struct flame *flame, const struct share *pool)
 	/* As in a profile, it takes more than the chance of sampling to blame the kernel. */
 	key = *rest;
 	key.node = rest->node->caller;
-	flame__add(flame, key, rest->node->name == not_sampled && flame->model->excludes_kernel &&
-			       rest_ns > max(2 * flame->model->period_ns, pool->ns / 10) ?
-			       function_in_kernel : rest->node->name, rest_ns);
+	is_kernel = rest->node->name == not_sampled && flame->model->excludes_kernel &&
+		    rest_ns > max(2 * flame->model->period_ns, pool->ns / 10);
+	flame__add(flame, key, is_kernel ? function_in_kernel : rest->node->name, rest_ns);
 }
 
 int flame__finish(struct flame *flame)

@@ -12,8 +12,6 @@
 /* Of each name, an even sample of so many ordinary requests is enough. */
 #define MAX_ORDINARY	1024
 
-#define ORDER_OF(a, b)	(((a) > (b)) - ((a) < (b)))
-
 typedef int (*span_order)(const struct nested_span *a, const struct nested_span *b);
 
 int selection__init(struct selection *selection)
@@ -110,15 +108,20 @@ static bool is_part_of(const struct nested_span *inner, const struct nested_span
 	       (inner->name != outer->name || inner->has_own_name || inner->trace);
 }
 
+static int order_of(s64 a, s64 b)
+{
+	return (a > b) - (a < b);
+}
+
 static int by_time(const struct nested_span *a, const struct nested_span *b)
 {
-	return ORDER_OF(a->start, b->start) ?: ORDER_OF(b->end, a->end) ?:
-	       b->may_be_request - a->may_be_request ?: ORDER_OF(a, b);
+	return order_of(a->start, b->start) ?: order_of(b->end, a->end) ?:
+	       b->may_be_request - a->may_be_request ?: order_of(a - b, 0);
 }
 
 static int by_trace(const struct nested_span *a, const struct nested_span *b)
 {
-	return ORDER_OF(a->trace ? name__number(a->trace) + 1 : 0,
+	return order_of(a->trace ? name__number(a->trace) + 1 : 0,
 			b->trace ? name__number(b->trace) + 1 : 0);
 }
 
@@ -127,17 +130,17 @@ static int by_thread(const struct nested_span *a, const struct nested_span *b)
 {
 	if (a->is_global || b->is_global)
 		return a->is_global - b->is_global;
-	return ORDER_OF((uintptr_t)a->thread, (uintptr_t)b->thread);
+	return order_of((uintptr_t)a->thread, (uintptr_t)b->thread);
 }
 
 static int by_length(const struct nested_span *a, const struct nested_span *b)
 {
-	return ORDER_OF(length_ns(a), length_ns(b));
+	return order_of(length_ns(a), length_ns(b));
 }
 
 static int by_name_and_length(const struct nested_span *a, const struct nested_span *b)
 {
-	return ORDER_OF(name__number(a->name), name__number(b->name)) ?: by_length(a, b);
+	return order_of(name__number(a->name), name__number(b->name)) ?: by_length(a, b);
 }
 
 static int by_request(const struct nested_span *a, const struct nested_span *b)

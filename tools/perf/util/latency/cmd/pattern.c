@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <linux/hash.h>
-#include <linux/string.h>
 #include <subcmd/parse-options.h>
 
 #include "util/latency/input/logs.h"
@@ -25,7 +24,7 @@ bool span_pattern__matches(struct span_pattern *pattern, const struct span *span
 	if (!pattern->text)
 		return true;
 	if (!*slot->name || strcmp(slot->name, span->text)) {
-		if (strlcpy(slot->name, span->text, sizeof(slot->name)) >= sizeof(slot->name))
+		if (!memccpy(slot->name, span->text, '\0', sizeof(slot->name)))
 			*slot->name = '\0';
 		slot->matches = !regexec(&pattern->regex, span->text, 0, NULL, 0);
 	}

@@ -73,12 +73,12 @@ static int check_choice(const struct command *command)
 	const struct selection *selection = &command->selection;
 	const struct selection_options *options = &selection->options;
 	const struct latency_input *input = &command->input;
-	bool is_named = !selection->nr_spans;
+	const struct span_pattern *blamed = selection->nr_spans ? &command->during : &command->name;
 
 	if (!selection->nr_requests)
 		return event_logs__refuse_empty(&input->logs, input->session,
-						is_named ? "--name" : "--during",
-						is_named ? command->name.text : command->during.text);
+						selection->nr_spans ? "--during" : "--name",
+						blamed->text);
 	if (!selection->nr[SIDE_CHOSEN]) {
 		pr_err("No request is chosen: of %llu, none is%s%s%s%s.\n",
 		       (unsigned long long)selection->nr_requests,

@@ -42,8 +42,9 @@ void selection__describe(const struct selection *selection,
 	}
 
 	scnprintf(text, sizeof(text),
-		  "In %" PRIu64 " request%s: No ordinary request has its name, so nothing is taken off. Name them alike with --name.",
-		  selection->nr_unmatched, text__plural(selection->nr_unmatched));
+		  "In %llu request%s: No ordinary request has its name, so nothing is taken off. Name them alike with --name.",
+		  (unsigned long long)selection->nr_unmatched,
+		  text__plural(selection->nr_unmatched));
 	if (selection->nr_unmatched)
 		take(context, text);
 	scnprintf(text, sizeof(text),
