@@ -119,7 +119,7 @@ void __clock_snapshot_update(const struct timekeeper *tk);
 /* If the stable local_clock() runs on the counter of @cs, fill in @line and return true. */
 bool arch_local_clock_line(const struct clocksource *cs, struct local_clock_line *line);
 
-/* Call with timekeeper_lock held, while all other readers of time wait. */
+/* Call with the core timekeeper's lock held, while all other readers of time wait. */
 static inline void clock_snapshot_update(const struct timekeeper *tk)
 {
 	if (static_branch_unlikely(&clock_snapshot_used))

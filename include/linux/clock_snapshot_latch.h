@@ -31,7 +31,8 @@ struct clock_line {
  * @shift:	the shift of @mono and @raw
  * @cs_seq:	changes with the clocksource
  * @shared:	@clock can be read, and local_clock() is computed from that reading
- * @ntp_mult:	the mult of @mono without the dither
+ * @band_low:	the least mult that @mono can have in this generation
+ * @band_steps:	how much more it can be
  * @first_cycles: where the generation starts
  * @arch:	local_clock() for any reading, if @shared is set; it has the shift of @local
  * @clock:	the clocksource; NULL while it must not be read
@@ -50,7 +51,8 @@ struct clock_lines {
 	u8			shift;
 	u8			cs_seq;
 	bool			shared;
-	u32			ntp_mult;
+	u32			band_low;
+	u32			band_steps;
 	u64			first_cycles;
 	struct local_clock_line	arch;
 	struct clocksource	*clock;

@@ -14,6 +14,8 @@ struct perf_clocks_payload {
 	u64	info;
 	u64	sync;
 	u64	value[PERF_CLOCK_MAX];
+	/* More room: the auxiliary clocks follow the other values without a gap. */
+	u64	aux_room[2 * PERF_CLOCK_AUX_NR];
 };
 
 static inline bool has_sample_clocks(const struct perf_event *event)
@@ -31,5 +33,8 @@ static inline void perf_clocks_mark_late(struct clock_snapshot *snap)
 void perf_sample_save_clocks(struct perf_sample_data *data, struct perf_event *event,
 			     const struct clock_snapshot *snap,
 			     struct perf_clocks_payload *payload);
+
+/* May the current task read the TSC itself? */
+bool arch_perf_may_read_tsc(void);
 
 #endif /* _LINUX_PERF_CLOCKS_H */

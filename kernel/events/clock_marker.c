@@ -14,13 +14,6 @@
 
 static_assert(PADDED_SIZE(PERF_MARKER_SIZE_MAX) == PERF_MARKER_SIZE_MAX);
 
-struct marker {
-	struct task_struct	*task;
-	struct clock_snapshot	snap;
-	unsigned int		cpu;
-	struct perf_raw_record	raw;
-};
-
 static bool caller_opened(struct perf_event *event)
 {
 	struct task_struct *owner;
@@ -41,19 +34,20 @@ bool perf_clock_sync_is_lent(struct perf_event *event)
 	       !caller_opened(event) && !perfmon_capable();
 }
 
-static int write_marker(struct perf_event *event, void *arg)
+static int write_marker(struct perf_event *event, void *point)
 {
-	u64 info = (u64)PERF_CLOCKS_REASON_MARKER << PERF_CLOCKS_REASON_SHIFT;
-	struct marker *marker = arg;
-
-	return perf_clock_sync_output(event, marker->task, &marker->snap, marker->cpu, info,
-				      &marker->raw);
+	return perf_clock_sync_output(event, point);
 }
 
 /* If this returns 0, the marker is in the ring. */
 int perf_clock_sync_marker(struct perf_event *event, struct perf_event_marker __user *arg)
 {
-	struct marker marker = { .task = current };
+	struct perf_raw_record raw = { };
+	struct perf_clock_point point = {
+		.task	= current,
+		.info	= (u64)PERF_CLOCKS_REASON_MARKER << PERF_CLOCKS_REASON_SHIFT,
+		.raw	= &raw,
+	};
 	u8 data[PERF_MARKER_SIZE_MAX] = { };
 	u32 size;
 	int err;
@@ -71,14 +65,12 @@ int perf_clock_sync_marker(struct perf_event *event, struct perf_event_marker __
 		return -EFAULT;
 
 	/* Pad it here: perf_output_sample() would skip the padding and leave old bytes. */
-	marker.raw.frag.data = data;
-	marker.raw.frag.size = PADDED_SIZE(size);
+	raw.frag.data = data;
+	raw.frag.size = PADDED_SIZE(size);
 
 	/* The writer may be another CPU, so take the stamp here. */
-	scoped_guard(preempt) {
-		clock_snapshot_take(&marker.snap);
-		marker.cpu = smp_processor_id();
-	}
+	scoped_guard(preempt)
+		perf_clock_sync_take(event, &point, clock_snapshot_take);
 
-	return perf_clock_sync_call(event, write_marker, &marker);
+	return perf_clock_sync_call(event, write_marker, &point);
 }

@@ -50,25 +50,27 @@ static struct perf_event *owner_of(struct perf_event *event)
 	return event->parent ?: event;
 }
 
-static u64 info_of(enum perf_clocks_reason reason, unsigned int causes)
+/* Read the clocks of @event into @point, with clock_snapshot_take() or its like as @take. */
+void perf_clock_sync_take(struct perf_event *event, struct perf_clock_point *point,
+			  void (*take)(struct clock_snapshot *snap))
 {
-	return (u64)reason << PERF_CLOCKS_REASON_SHIFT | (u64)causes << PERF_CLOCKS_CAUSES_SHIFT;
+	point->cpu = smp_processor_id();
+	if (perf_clocks_aux_mask(event)) {
+		clock_snapshot_take_aux(take, &point->snap, perf_clocks_aux_mask(event),
+					&point->aux);
+		return;
+	}
+	take(&point->snap);
 }
 
 /**
  * perf_clock_sync_output - write one sample, as the only writer of the ring
  * @event:	a clock_sync event that is no child
- * @task:	whose IDs the sample gets
- * @snap:	its clocks
- * @cpu:	where those were read
- * @info:	its part of the payload's info word
- * @raw:	its raw data, or NULL
+ * @point:	what the sample holds
  *
  * Return: 0, or -ENOSPC if there is no ring or no room in it.
  */
-int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
-			   const struct clock_snapshot *snap, unsigned int cpu, u64 info,
-			   struct perf_raw_record *raw)
+int perf_clock_sync_output(struct perf_event *event, const struct perf_clock_point *point)
 {
 	struct perf_event_header header = { .type = PERF_RECORD_SAMPLE };
 	struct perf_clocks_payload payload;
@@ -78,17 +80,18 @@ int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 
 	local64_inc(&event->count);
 	perf_sample_data_init(&data, 0, READ_ONCE(event->attr.sample_period));
-	if (raw)
-		perf_sample_save_raw_data(&data, event, raw);
-	perf_sample_save_clocks(&data, event, snap, &payload);
-	payload.info |= info;
+	if (point->raw)
+		perf_sample_save_raw_data(&data, event, point->raw);
+	perf_sample_save_clocks(&data, event, &point->snap, &payload);
+	perf_clocks_put_aux(&payload, event, &point->aux);
+	payload.info |= point->info;
 
 	data.type = event->attr.sample_type;
-	data.tid_entry.pid = task_tgid_nr_ns(task, event->ns);
-	data.tid_entry.tid = task_pid_nr_ns(task, event->ns);
+	data.tid_entry.pid = task_tgid_nr_ns(point->task, event->ns);
+	data.tid_entry.tid = task_pid_nr_ns(point->task, event->ns);
 	data.id = event->id;
 	data.stream_id = event->id;
-	data.cpu_entry.cpu = cpu;
+	data.cpu_entry.cpu = point->cpu;
 	data.cpu_entry.reserved = 0;
 
 	header.size = perf_sample_data_size(&data, event);
@@ -101,22 +104,26 @@ int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
 	return 0;
 }
 
-static int output_point(struct perf_event *event, struct task_struct *task,
-			const struct clock_snapshot *snap, unsigned int cpu, u64 info)
+static int output_point(struct perf_event *event, struct perf_clock_point *point,
+			enum perf_clocks_reason reason, unsigned int causes)
 {
 	int err;
 
+	point->info = (u64)reason << PERF_CLOCKS_REASON_SHIFT |
+		      (u64)causes << PERF_CLOCKS_CAUSES_SHIFT;
 	if (event->hw.sync_overrun)
-		info |= PERF_CLOCKS_FLAG_OVERRUN << PERF_CLOCKS_FLAGS_SHIFT;
+		point->info |= PERF_CLOCKS_FLAG_OVERRUN << PERF_CLOCKS_FLAGS_SHIFT;
 
-	err = perf_clock_sync_output(event, task, snap, cpu, info, NULL);
+	err = perf_clock_sync_output(event, point);
 	if (!err)
 		event->hw.sync_overrun = false;
 	return err;
 }
 
-static void replay_breaks(struct perf_event *event, struct task_struct *task, u32 generation)
+static noinline void replay_breaks(struct perf_event *event, struct task_struct *task,
+				   u32 generation)
 {
+	struct perf_clock_point side = { .task = task };
 	struct hw_perf_event *hwc = &event->hw;
 	struct clock_break brk;
 
@@ -125,10 +132,30 @@ static void replay_breaks(struct perf_event *event, struct task_struct *task, u3
 			hwc->sync_overrun = true;
 			continue;
 		}
-		output_point(event, task, &brk.before, brk.cpu,
-			     info_of(PERF_CLOCKS_REASON_BEFORE, brk.causes));
-		output_point(event, task, &brk.after, brk.cpu,
-			     info_of(PERF_CLOCKS_REASON_AFTER, brk.causes));
+		side.cpu = brk.cpu;
+		side.snap = brk.before;
+		output_point(event, &side, PERF_CLOCKS_REASON_BEFORE, brk.causes);
+		side.snap = brk.after;
+		output_point(event, &side, PERF_CLOCKS_REASON_AFTER, brk.causes);
+	}
+}
+
+/* Each of them lies within one generation of the other clocks, whose start goes first. */
+static noinline void replay_aux_breaks(struct perf_event *event, struct task_struct *task, u32 last)
+{
+	struct clock_aux_break brk;
+
+	while (clock_snapshot_next_aux_break(&event->hw.sync_aux_breaks, last,
+					     perf_clocks_aux_mask(event), &brk)) {
+		struct perf_clock_point side = { .task = task, .cpu = brk.cpu };
+
+		replay_breaks(event, task, brk.before.snap.generation);
+		side.snap = brk.before.snap;
+		side.aux.clock[brk.index] = brk.before.aux;
+		output_point(event, &side, PERF_CLOCKS_REASON_AUX_BEFORE, 0);
+		side.snap = brk.after.snap;
+		side.aux.clock[brk.index] = brk.after.aux;
+		output_point(event, &side, PERF_CLOCKS_REASON_AUX_AFTER, 0);
 	}
 }
 
@@ -136,18 +163,20 @@ static void replay_breaks(struct perf_event *event, struct task_struct *task, u3
 static int sync_now(struct perf_event *event, struct task_struct *task,
 		    enum perf_clocks_reason reason)
 {
+	struct perf_clock_point point = { .task = task };
 	struct hw_perf_event *hwc = &event->hw;
-	struct clock_snapshot snap;
 
 	lockdep_assert_irqs_disabled();
 
-	clock_snapshot_take_checked(&snap);
-	replay_breaks(event, task, snap.generation);
+	perf_clock_sync_take(event, &point, clock_snapshot_take_checked);
+	if (perf_clocks_aux_mask(event))
+		replay_aux_breaks(event, task, point.aux.last_break);
+	replay_breaks(event, task, point.snap.generation);
 
 	hwc->sync_jiffies = get_jiffies_64();
 	hwc->sync_reason = reason;
-	hwc->sync_unstable = snap.flags & CLOCK_SNAPSHOT_UNSTABLE;
-	return output_point(event, task, &snap, smp_processor_id(), info_of(reason, 0));
+	hwc->sync_unstable = point.snap.flags & CLOCK_SNAPSHOT_UNSTABLE;
+	return output_point(event, &point, reason, 0);
 }
 
 static void set_started(struct perf_event *event, struct task_struct *task, bool started)
@@ -165,6 +194,10 @@ static bool sync_is_due(struct perf_event *event)
 
 	/* If the next tick would be too late, so that a busy CPU has a point in every period. */
 	if (ticks && (ticks + 1) * TICK_NSEC > READ_ONCE(event->attr.sample_period))
+		return true;
+
+	if (perf_clocks_aux_mask(event) &&
+	    event->hw.sync_aux_breaks != clock_snapshot_last_aux_break(perf_clocks_aux_mask(event)))
 		return true;
 
 	return event->hw.sync_generation != clock_snapshot_generation();
@@ -395,6 +428,16 @@ static void clock_sync_read(struct perf_event *event)
 {
 }
 
+static bool config_fits_sample_type(const struct perf_event_attr *attr)
+{
+	u64 others = attr->sample_type & ~ALLOWED_SAMPLE_TYPES;
+
+	if (attr->config == PERF_CLOCK_SYNC_MARKERS)
+		return others == PERF_SAMPLE_RAW;
+
+	return attr->config == PERF_CLOCK_SYNC_POINTS && !others;
+}
+
 static int clock_sync_event_init(struct perf_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -402,12 +445,8 @@ static int clock_sync_event_init(struct perf_event *event)
 	if (attr->type != clock_sync_pmu.type)
 		return -ENOENT;
 
-	if (attr->config > PERF_CLOCK_SYNC_MARKERS || attr->freq || attr->sigtrap ||
-	    !has_sample_clocks(event))
-		return -EINVAL;
-
-	if ((attr->sample_type & ~ALLOWED_SAMPLE_TYPES) !=
-	    (attr->config == PERF_CLOCK_SYNC_MARKERS ? PERF_SAMPLE_RAW : 0))
+	if (!has_sample_clocks(event) || !config_fits_sample_type(attr) || attr->freq ||
+	    attr->sigtrap)
 		return -EINVAL;
 
 	/* Children on several CPUs would share the state, and cannot have a ring. */
@@ -423,6 +462,7 @@ static int clock_sync_event_init(struct perf_event *event)
 		event->hw.sample_period = DEFAULT_PERIOD_NS;
 	}
 	event->hw.sync_generation = clock_snapshot_generation();
+	event->hw.sync_aux_breaks = clock_snapshot_last_aux_break(perf_clocks_aux_mask(event));
 	event->hw.sync_opener = current_euid();
 
 	return 0;
@@ -436,7 +476,7 @@ static DEVICE_ATTR_RO(sample_bit);
 
 static ssize_t clocks_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%#lx\n", PERF_CLOCKS_ALL);
+	return sysfs_emit(buf, "%#x\n", perf_clocks_known());
 }
 static DEVICE_ATTR_RO(clocks);
 

@@ -3,16 +3,30 @@
 #define _KERNEL_EVENTS_CLOCK_SYNC_H
 
 #include <linux/clock_snapshot.h>
+#include <linux/clock_snapshot_aux.h>
 #include <linux/perf_clocks.h>
+
+/* What a sample of a clock_sync event is made from. */
+struct perf_clock_point {
+	/* Whose IDs it gets. */
+	struct task_struct	*task;
+	struct clock_snapshot	snap;
+	/* Where @snap was taken. */
+	unsigned int		cpu;
+	/* Its part of the payload's info word. */
+	u64			info;
+	struct clock_aux_set	aux;
+	struct perf_raw_record	*raw;
+};
 
 typedef int (*perf_clock_sync_fn)(struct perf_event *event, void *arg);
 
 int perf_clock_sync_check(struct perf_event *event, enum perf_clock_sync_config what);
 bool perf_clock_sync_is_for_markers(struct perf_event *event);
 int perf_clock_sync_call(struct perf_event *event, perf_clock_sync_fn fn, void *arg);
-int perf_clock_sync_output(struct perf_event *event, struct task_struct *task,
-			   const struct clock_snapshot *snap, unsigned int cpu, u64 info,
-			   struct perf_raw_record *raw);
+void perf_clock_sync_take(struct perf_event *event, struct perf_clock_point *point,
+			  void (*take)(struct clock_snapshot *snap));
+int perf_clock_sync_output(struct perf_event *event, const struct perf_clock_point *point);
 
 int perf_clock_sync_request(struct perf_event *event, unsigned long arg);
 int perf_clock_sync_marker(struct perf_event *event, struct perf_event_marker __user *arg);

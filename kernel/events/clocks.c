@@ -16,6 +16,12 @@ static_assert(CLOCK_SNAPSHOT_COARSE == PERF_CLOCKS_FLAG_COARSE);
 static_assert(CLOCK_SNAPSHOT_EARLIER == PERF_CLOCKS_FLAG_EARLIER);
 static_assert(CLOCK_SNAPSHOT_UNCONVERTED == PERF_CLOCKS_FLAG_UNCONVERTED);
 
+static_assert(CLOCK_AUX_NR == PERF_CLOCK_AUX_NR);
+static_assert(CLOCK_AUX_ABSENT == PERF_CLOCKS_AUX_ABSENT);
+static_assert(CLOCK_AUX_VALID == PERF_CLOCKS_AUX_VALID);
+static_assert(CLOCK_AUX_OFF == PERF_CLOCKS_AUX_OFF);
+static_assert(CLOCK_AUX_ADRIFT == PERF_CLOCKS_AUX_ADRIFT);
+
 static const u8 counter_of_cs_id[CSID_MAX] = {
 	[CSID_ARM_ARCH_COUNTER]	= PERF_CLOCKS_COUNTER_ARM_ARCH,
 	[CSID_X86_TSC_EARLY]	= PERF_CLOCKS_COUNTER_X86_TSC,
@@ -58,7 +64,7 @@ int perf_clocks_event_init(struct perf_event *event)
 
 	if (!has_sample_clocks(event))
 		return mask ? -EINVAL : 0;
-	if (!mask || mask & ~PERF_CLOCKS_ALL)
+	if (!mask || mask & ~perf_clocks_known())
 		return -EINVAL;
 
 	if (event->parent) {
@@ -121,10 +127,9 @@ static __always_inline u64 time_of(struct perf_event *event, const struct clock_
 static __always_inline void fill_payload(struct perf_clocks_payload *payload,
 					 const struct perf_event *event,
 					 const struct clock_snapshot *snap,
-					 const struct clock_fixed *fixed)
+					 const struct clock_fixed *fixed, u32 mask)
 {
 	const struct perf_event_clocks *own = &event->clocks;
-	u32 mask = event->attr.sample_clocks;
 	u64 *value = payload->value;
 
 	payload->info = mask | (u64)snap->flags << PERF_CLOCKS_FLAGS_SHIFT |
@@ -140,9 +145,6 @@ static __always_inline void fill_payload(struct perf_clocks_payload *payload,
 		*value++ = snap->mono_ns + own->mono_offset_ns;
 	if (mask & BIT(PERF_CLOCK_MONOTONIC_RAW))
 		*value++ = snap->raw_ns + own->mono_offset_ns;
-	if (mask < BIT(PERF_CLOCK_BOOTTIME))
-		return;
-
 	if (mask & BIT(PERF_CLOCK_BOOTTIME))
 		*value++ = snap->mono_ns + fixed->offs_boot + own->boot_offset_ns;
 	if (mask & BIT(PERF_CLOCK_TAI))
@@ -158,6 +160,51 @@ static __always_inline void fill_payload(struct perf_clocks_payload *payload,
 	}
 }
 
+/*
+ * Each call gets a copy of fill_payload() that is cut down to what is known of
+ * its mask. Return false if the mask takes more than a peek.
+ */
+static __always_inline bool fill_from_peek(struct perf_clocks_payload *payload,
+					   const struct perf_event *event,
+					   const struct clock_snapshot *snap,
+					   const struct clock_fixed *fixed)
+{
+	u32 mask = event->attr.sample_clocks;
+
+	if (likely(mask < BIT(PERF_CLOCK_BOOTTIME)))
+		fill_payload(payload, event, snap, fixed, mask & (BIT(PERF_CLOCK_BOOTTIME) - 1));
+	else if (mask == PERF_CLOCKS_ALL)
+		fill_payload(payload, event, snap, fixed, PERF_CLOCKS_ALL);
+	else if (mask < PERF_CLOCKS_ALL)
+		fill_payload(payload, event, snap, fixed, mask);
+	else
+		return false;
+
+	return true;
+}
+
+/* Add the auxiliary clocks of @event to @payload: first their values, then their words. */
+void perf_clocks_put_aux(struct perf_clocks_payload *payload, const struct perf_event *event,
+			 const struct clock_aux_set *aux)
+{
+	unsigned long mask = perf_clocks_aux_mask(event);
+	u64 *word = (void *)payload + event->clocks.size - hweight8(mask) * sizeof(u64);
+	u64 *value = word - hweight8(mask);
+	unsigned int index;
+
+	for_each_set_bit(index, &mask, CLOCK_AUX_NR) {
+		const struct clock_aux_reading *reading = &aux->clock[index];
+
+		*value++ = reading->ns;
+		*word++ = reading->generation |
+			  (u64)reading->state << PERF_CLOCKS_AUX_STATE_SHIFT |
+			  (u64)reading->causes << PERF_CLOCKS_CAUSES_SHIFT |
+			  (u64)reading->dither_ppb << PERF_CLOCKS_DITHER_SHIFT;
+	}
+}
+
+static const struct clock_aux_set absent_aux;
+
 #define POSIX_CLOCKS	(PERF_CLOCKS_ALL & ~(BIT(PERF_CLOCK_PERF) | BIT(PERF_CLOCK_COUNTER)))
 
 /* The payload of any snapshot, with zeroes for the clocks that it does not know. */
@@ -166,7 +213,8 @@ static void make_payload(struct perf_clocks_payload *payload, const struct perf_
 {
 	u16 mask = event->attr.sample_clocks, unknown = 0;
 
-	fill_payload(payload, event, snap, &snap->fixed);
+	fill_payload(payload, event, snap, &snap->fixed, mask);
+	perf_clocks_put_aux(payload, event, &absent_aux);
 
 	if (snap->flags & CLOCK_SNAPSHOT_UNCONVERTED) {
 		unknown = POSIX_CLOCKS;
@@ -197,10 +245,26 @@ void perf_sample_save_clocks(struct perf_sample_data *data, struct perf_event *e
 	data->sample_flags |= PERF_SAMPLE_TIME | PERF_SAMPLE_CLOCKS;
 }
 
+static noinline void save_present_aux(struct perf_sample_data *data, struct perf_event *event,
+				      struct perf_clocks_payload *payload)
+{
+	struct clock_snapshot snap;
+	struct clock_aux_set aux;
+
+	clock_snapshot_take_aux(clock_snapshot_take, &snap, perf_clocks_aux_mask(event), &aux);
+	perf_sample_save_clocks(data, event, &snap, payload);
+	perf_clocks_put_aux(payload, event, &aux);
+}
+
 static noinline void save_present(struct perf_sample_data *data, struct perf_event *event,
 				  struct perf_clocks_payload *payload)
 {
 	struct clock_snapshot snap;
+
+	if (perf_clocks_aux_mask(event)) {
+		save_present_aux(data, event, payload);
+		return;
+	}
 
 	clock_snapshot_take(&snap);
 	perf_sample_save_clocks(data, event, &snap, payload);
@@ -224,8 +288,8 @@ void perf_clocks_prepare(struct perf_sample_data *data, struct perf_event *event
 
 	if (likely(clock_snapshot_peek(&snap, &fixed, &seq))) {
 		data->time = time_of(event, &snap, fixed);
-		fill_payload(payload, event, &snap, fixed);
-		if (likely(!clock_snapshot_peek_failed(seq)))
+		if (likely(fill_from_peek(payload, event, &snap, fixed) &&
+			   !clock_snapshot_peek_failed(seq)))
 			return;
 	}
 	save_present(data, event, payload);
@@ -273,8 +337,6 @@ static __always_inline void copy_words(void *to, const void *from, size_t offset
 static __always_inline void copy_payload(void *to, const struct perf_clocks_payload *from,
 					 size_t size)
 {
-	static_assert(sizeof(*from) <= 9 * sizeof(u64));
-
 	copy_words(to, from, 0, 3);
 	if (size <= 4 * sizeof(u64)) {
 		copy_words(to, from, size - sizeof(u64), 1);
@@ -282,7 +344,9 @@ static __always_inline void copy_payload(void *to, const struct perf_clocks_payl
 	}
 
 	copy_words(to, from, size - 3 * sizeof(u64), 3);
-	if (size > 6 * sizeof(u64))
+	if (unlikely(size > 9 * sizeof(u64)))
+		memcpy(to, from, size);
+	else if (size > 6 * sizeof(u64))
 		copy_words(to, from, 3 * sizeof(u64), 3);
 }
 

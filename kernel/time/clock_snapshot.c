@@ -7,10 +7,10 @@
  * holds everything. It is maintained only while it has users.
  */
 #include <linux/clock_snapshot.h>
+#include <linux/clock_snapshot_aux.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/sched/clock.h>
-#include <linux/smp.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
 #include <linux/timekeeper_internal.h>
@@ -21,33 +21,17 @@
 
 #define NARROWEST_TRIES	3
 
-/* After these breaks, the offset and the rate between the counters can be anything. */
-#define NEW_COURSE	(CLOCK_BREAK_SUSPEND | CLOCK_BREAK_CLOCKSOURCE | \
-			 CLOCK_BREAK_LOCAL_CLOCK | CLOCK_BREAK_SLIP)
-
 DEFINE_STATIC_KEY_FALSE(clock_snapshot_used);
 
-/*
- * Serializes the writers of the latch, the log and the course. It nests inside
- * timekeeper_lock, and unlike that it can be taken under the scheduler's locks.
- */
-static DEFINE_RAW_SPINLOCK(writer_lock);
+DEFINE_RAW_SPINLOCK(clock_snapshot_lock);
+unsigned int clock_snapshot_users;
 
 struct clock_latch clock_latch ____cacheline_aligned = {
 	.seq = SEQCNT_LATCH_ZERO(clock_latch.seq),
 };
 
-struct clock_break_log clock_break_log = {
-	.seq = SEQCNT_RAW_SPINLOCK_ZERO(clock_break_log.seq, &writer_lock),
-};
-
-static seqcount_raw_spinlock_t course_seq = SEQCNT_RAW_SPINLOCK_ZERO(course_seq, &writer_lock);
-static struct clock_course course;
-
-/* All under timekeeper_lock. */
-static unsigned int nr_users;
+/* Under the timekeeper's lock. */
 static unsigned int nr_local_clock_changes;
-static struct clock_snapshot at_suspend;
 
 #if IS_BUILTIN(CONFIG_TIME_KUNIT_TEST)
 void (*clock_snapshot_test_hook)(struct clock_latch *latch, int index);
@@ -70,7 +54,7 @@ static __always_inline u64 cycles_since(const struct clock_lines *lines, u64 cyc
 	return delta > lines->max_cycles && delta & ~(lines->mask >> 1) ? 0 : delta;
 }
 
-static notrace u64 local_at(const struct clock_lines *lines, u64 cycles)
+notrace u64 clock_lines_local_at(const struct clock_lines *lines, u64 cycles)
 {
 	const struct local_clock_line *arch = &lines->arch;
 
@@ -78,8 +62,8 @@ static notrace u64 local_at(const struct clock_lines *lines, u64 cycles)
 					       arch->mult, arch->shift & 63);
 }
 
-static notrace void lines_at(const struct clock_lines *lines, u64 cycles,
-			     struct clock_snapshot *snap)
+notrace void clock_lines_at(const struct clock_lines *lines, u64 cycles,
+			    struct clock_snapshot *snap)
 {
 	u64 delta = cycles_since(lines, cycles, lines->cycle_last);
 
@@ -125,12 +109,12 @@ static notrace void lines_read(const struct clock_lines *lines, struct clock_sna
 
 	if (likely(lines->shared)) {
 		cycles = arch_shared_counter_read();
-		snap->local_ns = local_at(lines, cycles);
+		snap->local_ns = clock_lines_local_at(lines, cycles);
 		snap->skew_ns = 0;
 	} else {
 		cycles = read_bracketed(lines, snap);
 	}
-	lines_at(lines, cycles, snap);
+	clock_lines_at(lines, cycles, snap);
 }
 
 /**
@@ -177,47 +161,6 @@ void clock_snapshot_take_narrowest(struct clock_snapshot *snap)
 	}
 }
 
-/**
- * clock_snapshot_generation - check for a break without reading the clocksource
- *
- * Return: The current generation, or the one that is being published.
- */
-u32 clock_snapshot_generation(void)
-{
-	return READ_ONCE(clock_latch.lines[0].fixed.generation);
-}
-
-/**
- * clock_snapshot_find_break - look up the break that ended a generation
- * @generation:	a generation that has ended; moved on to the next one that is
- *		worth asking for
- * @brk:	the result
- *
- * Context: Not NMI and not inside a timekeeping update: it waits for the writer.
- * Return: false if the log no longer has that break.
- */
-bool clock_snapshot_find_break(u32 *generation, struct clock_break *brk)
-{
-	u32 next = *generation + 1;
-	unsigned int seq;
-
-	do {
-		seq = read_seqcount_begin(&clock_break_log.seq);
-		*brk = clock_break_log.entry[next % CLOCK_BREAK_LOG_SIZE];
-	} while (read_seqcount_retry(&clock_break_log.seq, seq));
-
-	if (brk->after.generation == next) {
-		*generation = next;
-		return true;
-	}
-
-	/* A later break took the slot. Skip to the oldest that can be left. */
-	*generation = clock_snapshot_generation() - CLOCK_BREAK_LOG_SIZE;
-	if ((s32)(*generation - next) < 0)
-		*generation = next;
-	return false;
-}
-
 static bool clocksource_nmi_safe(const struct clocksource *cs)
 {
 	/* What user space can read takes no lock. */
@@ -241,7 +184,7 @@ static void rebase_local_line(struct clock_lines *lines)
 		return;
 
 	lines->local = (struct clock_line) {
-		.base_ns	= local_at(lines, lines->cycle_last),
+		.base_ns	= clock_lines_local_at(lines, lines->cycle_last),
 		.shifted_ns	= ((lines->cycle_last - arch->base_cycles) * arch->mult) &
 				  (BIT_ULL(arch->shift) - 1),
 		.mult		= arch->mult,
@@ -249,29 +192,32 @@ static void rebase_local_line(struct clock_lines *lines)
 	lines->peek_cycles = min_t(u64, lines->max_cycles, S32_MAX);
 }
 
+/* The part of @lines that any timekeeper has. The rest is zero. */
+void clock_lines_init(struct clock_lines *lines, const struct timekeeper *tk)
+{
+	*lines = (struct clock_lines) {
+		.mask		= tk->tkr_mono.mask,
+		.cycle_last	= tk->tkr_mono.cycle_last,
+		.max_cycles	= tk->tkr_mono.clock->max_cycles,
+		.shift		= tk->tkr_mono.shift,
+		.cs_seq		= tk->cs_was_changed_seq,
+	};
+	line_from_tkr(&lines->mono, &tk->tkr_mono);
+	line_from_tkr(&lines->raw, &tk->tkr_raw);
+	clock_lines_set_band(lines, tk->ntp_err_mult);
+}
+
 static void lines_from_tk(struct clock_lines *lines, const struct timekeeper *tk)
 {
 	struct clocksource *cs = tk->tkr_mono.clock;
 
-	*lines = (struct clock_lines) {
-		.mask		= tk->tkr_mono.mask,
-		.cycle_last	= tk->tkr_mono.cycle_last,
-		.max_cycles	= cs->max_cycles,
-		.fixed = {
-			.offs_real	= ktime_to_ns(tk->offs_real),
-			.offs_boot	= ktime_to_ns(tk->offs_boot),
-			.offs_tai	= ktime_to_ns(tk->offs_tai),
-			.generation	= clock_latch.lines[0].fixed.generation,
-			.dither_ppb	= min_t(u32, (u32)NSEC_PER_SEC / cs->mult + 1, U16_MAX),
-			.cs_id		= cs->id,
-		},
-		.shift		= tk->tkr_mono.shift,
-		.cs_seq		= tk->cs_was_changed_seq,
-		.ntp_mult	= tk->tkr_mono.mult - tk->ntp_err_mult,
-		.first_cycles	= clock_latch.lines[0].first_cycles,
-	};
-	line_from_tkr(&lines->mono, &tk->tkr_mono);
-	line_from_tkr(&lines->raw, &tk->tkr_raw);
+	clock_lines_init(lines, tk);
+	lines->fixed.offs_real = ktime_to_ns(tk->offs_real);
+	lines->fixed.offs_boot = ktime_to_ns(tk->offs_boot);
+	lines->fixed.offs_tai = ktime_to_ns(tk->offs_tai);
+	lines->fixed.cs_id = cs->id;
+	lines->fixed.generation = clock_latch.lines[0].fixed.generation;
+	lines->first_cycles = clock_latch.lines[0].first_cycles;
 
 	if (!(cs->flags & CLOCK_SOURCE_IS_CONTINUOUS))
 		lines->fixed.flags |= CLOCK_SNAPSHOT_COARSE;
@@ -307,7 +253,7 @@ static void write_lines(int index, const struct clock_lines *lines)
 	WRITE_ONCE(copy->clock, lines->clock);
 }
 
-static void publish(const struct clock_lines *lines)
+void clock_lines_publish(const struct clock_lines *lines)
 {
 	write_seqcount_latch_begin(&clock_latch.seq);
 	write_lines(0, lines);
@@ -316,237 +262,28 @@ static void publish(const struct clock_lines *lines)
 	write_seqcount_latch_end(&clock_latch.seq);
 }
 
-/*
- * The tick moves mult by one step, from the moment when it read the counter.
- * Readers stay on the old line until now. If the update stalled for long
- * enough, the lines have drifted apart and the switch is a visible jump.
- */
-static bool dither_jumps(const struct clock_lines *old, const struct clock_lines *new)
-{
-	struct clock_snapshot a, b;
-	u64 cycles;
-
-	if (old->mono.mult == new->mono.mult || !old->clock || !new->clock)
-		return false;
-
-	cycles = new->clock->read(new->clock);
-	lines_at(old, cycles, &a);
-	lines_at(new, cycles, &b);
-	return abs((s64)(a.mono_ns - b.mono_ns)) > 1;
-}
-
-/* Comparing the lines finds every break, whichever path made it. */
-static unsigned int break_causes(const struct clock_lines *old, const struct clock_lines *new)
-{
-	s64 real = new->fixed.offs_real - old->fixed.offs_real;
-	s64 tai = new->fixed.offs_tai - old->fixed.offs_tai;
-	unsigned int causes = 0;
-
-	if (old->fixed.flags & CLOCK_SNAPSHOT_SUSPENDED ||
-	    new->fixed.offs_boot != old->fixed.offs_boot)
-		causes |= CLOCK_BREAK_SUSPEND;
-	else if (real)
-		causes |= tai ? CLOCK_BREAK_STEP : CLOCK_BREAK_LEAP;
-	else if (tai)
-		causes |= CLOCK_BREAK_TAI;
-
-	if (new->cs_seq != old->cs_seq)
-		causes |= CLOCK_BREAK_CLOCKSOURCE;
-	else if (new->ntp_mult != old->ntp_mult || dither_jumps(old, new))
-		causes |= CLOCK_BREAK_FREQUENCY;
-
-	if ((new->fixed.flags ^ old->fixed.flags) & CLOCK_SNAPSHOT_UNSTABLE)
-		causes |= CLOCK_BREAK_LOCAL_CLOCK;
-
-	return causes;
-}
-
-/**
- * clock_snapshot_suspend - read local_clock() before the POSIX clocks stop
- *
- * Context: With timekeeper_lock held, before the last reading of the clocksource.
- */
-void clock_snapshot_suspend(void)
-{
-	lockdep_assert_held(&timekeeper_lock);
-	if (nr_users)
-		clock_snapshot_take_narrowest(&at_suspend);
-}
-
-/*
- * The clocks stop at @new->cycle_last and resume from there. Move the snapshot
- * of clock_snapshot_suspend() on to that instant, which is the near side of the
- * break that resume will log.
- */
-static void note_suspend(const struct clock_lines *old, const struct clock_lines *new)
-{
-	u64 read_raw_ns = at_suspend.raw_ns;
-
-	lines_at(old, new->cycle_last, &at_suspend);
-
-	if (old->shared)
-		at_suspend.local_ns = local_at(old, new->cycle_last);
-	else
-		at_suspend.skew_ns = min_t(u64, U32_MAX, at_suspend.skew_ns +
-					   (at_suspend.raw_ns - read_raw_ns));
-}
-
-static void start_course(const struct clock_snapshot *snap)
-{
-	write_seqcount_begin(&course_seq);
-	clock_course_start(&course, snap);
-	write_seqcount_end(&course_seq);
-}
-
-static bool follow_course(const struct clock_snapshot *snap)
-{
-	bool on_course;
-
-	write_seqcount_begin(&course_seq);
-	on_course = clock_course_follow(&course, snap);
-	write_seqcount_end(&course_seq);
-
-	return on_course;
-}
-
-static bool has_slipped(const struct clock_lines *lines)
-{
-	struct clock_snapshot snap;
-
-	if (lines->shared || lines->fixed.flags)
-		return false;
-
-	clock_snapshot_take(&snap);
-	return !follow_course(&snap);
-}
-
-static void start_generation(struct clock_lines *lines, u32 generation)
-{
-	lines->fixed.generation = generation;
-	lines->first_cycles = lines->clock ? lines->clock->read(lines->clock) : 0;
-}
-
-static const struct clock_break *publish_break(struct clock_lines *new, unsigned int causes)
-{
-	const struct clock_lines *old = &clock_latch.lines[0];
-	u32 generation = old->fixed.generation + 1;
-	struct clock_break *brk = &clock_break_log.entry[generation % CLOCK_BREAK_LOG_SIZE];
-
-	start_generation(new, generation);
-
-	write_seqcount_begin(&clock_break_log.seq);
-	clock_break_log.ended[generation % CLOCK_BREAK_LOG_SIZE] = *old;
-	if (old->fixed.flags & CLOCK_SNAPSHOT_SUSPENDED)
-		brk->before = at_suspend;
-	else
-		clock_snapshot_take_narrowest(&brk->before);
-
-	if (causes & CLOCK_BREAK_SLIP || !follow_course(&brk->before)) {
-		causes |= CLOCK_BREAK_SLIP;
-		brk->before = course.last;
-	}
-
-	publish(new);
-	/* Readers must have left the old lines before the far side is read. */
-	smp_mb();
-
-	clock_snapshot_take_narrowest(&brk->after);
-	if (!(causes & NEW_COURSE) && !follow_course(&brk->after))
-		causes |= CLOCK_BREAK_SLIP;
-	if (causes & NEW_COURSE)
-		start_course(&brk->after);
-
-	brk->cpu = smp_processor_id();
-	brk->causes = causes;
-	write_seqcount_end(&clock_break_log.seq);
-	return brk;
-}
-
-static void update_lines(const struct timekeeper *tk)
-{
-	const struct clock_lines *old = &clock_latch.lines[0];
-	struct clock_lines new;
-	unsigned int causes;
-
-	lines_from_tk(&new, tk);
-	if (new.fixed.flags & CLOCK_SNAPSHOT_SUSPENDED) {
-		if (!(old->fixed.flags & CLOCK_SNAPSHOT_SUSPENDED))
-			note_suspend(old, &new);
-		publish(&new);
-		return;
-	}
-
-	causes = break_causes(old, &new);
-	if (!causes && has_slipped(old))
-		causes = CLOCK_BREAK_SLIP;
-
-	if (causes)
-		publish_break(&new, causes);
-	else
-		publish(&new);
-}
-
 void __clock_snapshot_update(const struct timekeeper *tk)
 {
-	lockdep_assert_held(&timekeeper_lock);
-	if (!nr_users)
+	struct clock_lines new;
+
+	guard(raw_spinlock)(&clock_snapshot_lock);
+	if (!clock_snapshot_users)
 		return;
 
-	raw_spin_lock(&writer_lock);
-	update_lines(tk);
-	raw_spin_unlock(&writer_lock);
-}
-
-/**
- * clock_snapshot_take_checked - take a snapshot that is on the line of its generation
- * @snap:	the result
- *
- * Like clock_snapshot_take_narrowest(). But if the counters have slipped since
- * the last timekeeping update, this logs the break first, so that nobody draws
- * a line across it.
- *
- * Context: As for clock_snapshot_take() and for clock_snapshot_find_break().
- */
-void clock_snapshot_take_checked(struct clock_snapshot *snap)
-{
-	struct clock_course seen;
-	unsigned long flags;
-	unsigned int seq;
-
-	do {
-		seq = read_seqcount_begin(&course_seq);
-		seen = course;
-	} while (read_seqcount_retry(&course_seq, seq));
-
-	clock_snapshot_take_narrowest(snap);
-	if (!clock_snapshot_can_slip(snap) || clock_course_follow(&seen, snap))
+	lines_from_tk(&new, tk);
+	if (clock_break_detect(&new))
 		return;
-
-	raw_spin_lock_irqsave(&writer_lock, flags);
-	/* Another CPU may have logged the break by now. */
-	clock_snapshot_take_narrowest(snap);
-	if (clock_snapshot_can_slip(snap) && !follow_course(snap)) {
-		struct clock_lines same = clock_latch.lines[0];
-
-		*snap = publish_break(&same, CLOCK_BREAK_SLIP)->after;
-	}
-	raw_spin_unlock_irqrestore(&writer_lock, flags);
+	clock_lines_publish(&new);
 }
 
-/* Nobody watched for breaks until now, so no entry of the log leads here. */
 static void start_watching(void)
 {
-	struct clock_snapshot snap;
 	struct clock_lines lines;
 
-	raw_spin_lock(&writer_lock);
 	lines_from_tk(&lines, timekeeping_get_locked());
-	start_generation(&lines, lines.fixed.generation + CLOCK_BREAK_LOG_SIZE);
-	publish(&lines);
-
-	clock_snapshot_take_narrowest(&snap);
-	start_course(&snap);
-	raw_spin_unlock(&writer_lock);
+	clock_break_skip_log(&lines);
+	clock_lines_publish(&lines);
+	clock_course_restart_now();
 }
 
 /**
@@ -560,10 +297,14 @@ void clock_snapshot_get(void)
 
 	static_branch_inc(&clock_snapshot_used);
 
-	raw_spin_lock_irqsave(&timekeeper_lock, flags);
-	if (!nr_users++)
+	flags = timekeeper_lock_irqsave();
+	raw_spin_lock(&clock_snapshot_lock);
+	if (!clock_snapshot_users++)
 		start_watching();
-	raw_spin_unlock_irqrestore(&timekeeper_lock, flags);
+	raw_spin_unlock(&clock_snapshot_lock);
+	if (clock_snapshot_users == 1)
+		clock_snapshot_aux_start();
+	timekeeper_unlock_irqrestore(flags);
 }
 
 /**
@@ -573,23 +314,22 @@ void clock_snapshot_get(void)
  */
 void clock_snapshot_put(void)
 {
-	unsigned long flags;
+	unsigned long flags = timekeeper_lock_irqsave();
 
-	raw_spin_lock_irqsave(&timekeeper_lock, flags);
-	nr_users--;
-	raw_spin_unlock_irqrestore(&timekeeper_lock, flags);
+	scoped_guard(raw_spinlock, &clock_snapshot_lock)
+		clock_snapshot_users--;
+	timekeeper_unlock_irqrestore(flags);
 
 	static_branch_dec(&clock_snapshot_used);
 }
 
 static void local_clock_changing(int change)
 {
-	unsigned long flags;
+	unsigned long flags = timekeeper_lock_irqsave();
 
-	raw_spin_lock_irqsave(&timekeeper_lock, flags);
 	nr_local_clock_changes += change;
 	__clock_snapshot_update(timekeeping_get_locked());
-	raw_spin_unlock_irqrestore(&timekeeper_lock, flags);
+	timekeeper_unlock_irqrestore(flags);
 }
 
 /**

@@ -88,7 +88,7 @@ static bool estimate(struct clock_snapshot *snap, u64 local_ns)
  * @cs_id:	the enum clocksource_ids of that counter
  *
  * The raw clock has one rate, so it is extended backwards exactly. The mult of
- * CLOCK_MONOTONIC can have been one step away for all the time since, which
+ * CLOCK_MONOTONIC can have been anywhere in its band for all the time since, which
  * gives the bound in @snap->skew_ns. The log of breaks leads back across steps
  * and frequency changes. Beyond the log or a suspend, or with another
  * clocksource, the result is flagged CLOCK_SNAPSHOT_UNCONVERTED.
@@ -106,8 +106,8 @@ bool clock_snapshot_at(struct clock_snapshot *snap, u64 cycles, u64 local_ns, un
 		snap->mono_ns = line_extended(&lines, &lines.mono, cycles);
 		snap->raw_ns = line_extended(&lines, &lines.raw, cycles);
 		snap->fixed = lines.fixed;
-		snap->skew_ns = min_t(u64, U32_MAX,
-				      ((end - cycles) >> lines.shift) + MONO_SLACK_NS);
+		snap->skew_ns = min_t(u64, U32_MAX, MONO_SLACK_NS +
+				      mul_u64_u32_shr(end - cycles, lines.band_steps, lines.shift));
 		snap->flags |= CLOCK_SNAPSHOT_EARLIER;
 	} else if (!estimate(snap, local_ns)) {
 		return false;

@@ -9,7 +9,7 @@
 #include <kunit/test.h>
 #include <linux/clocksource.h>
 #include <linux/delay.h>
-#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/kthread.h>
 #include <linux/moduleparam.h>
 #include <linux/perf_event.h>
@@ -39,6 +39,10 @@ MODULE_PARM_DESC(sabotage, "Send readers to the copy that is being written: the 
 #define STALL_MS	20
 /* More reads than a narrowest snapshot takes, so that it meets one stall at most. */
 #define STALL_EVERY	7
+
+/* Keeps the core timekeeper from changing. */
+DEFINE_LOCK_GUARD_0(no_updates, _T->flags = timekeeper_lock_irqsave(),
+		    timekeeper_unlock_irqrestore(_T->flags), unsigned long flags)
 
 /* Sources of snapshots. Each has its own record on each CPU, so none nests. */
 enum context { IN_TASK, IN_IRQ, IN_NMI, IN_UPDATE, NR_CONTEXTS };
@@ -233,7 +237,7 @@ static void a_peek_is_exact(struct kunit *test)
 		bool peeked;
 		u64 delta;
 
-		scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+		scoped_guard(no_updates) {
 			peeked = clock_snapshot_peek(&snap, &fixed, &seq);
 			peeked &= !clock_snapshot_peek_failed(seq);
 			lines = clock_latch.lines[0];
@@ -278,6 +282,40 @@ static void frequency_change_is_a_break(struct kunit *test)
 	clock_test_set_frequency(0);
 
 	KUNIT_EXPECT_EQ(test, brk.after.offs_real, brk.before.offs_real);
+}
+
+#define BAND_MULT	8000000
+
+/* A timekeeper whose NTP mult is BAND_MULT, and which adds @correction to it. */
+static struct clock_lines corrected_lines(s32 correction)
+{
+	struct clock_lines lines = { .mono.mult = BAND_MULT + correction, .raw.mult = BAND_MULT };
+
+	clock_lines_set_band(&lines, correction);
+	return lines;
+}
+
+/* From 0 to 1 is what the tick does today. 400 steps are 50 ppm. */
+static void dither_holds_for_any_correction(struct kunit *test)
+{
+	static const struct { s32 from, to; bool is_break; u16 ppb; } cases[] = {
+		{ 0, 1, false, 126 },		{ 1, 0, false, 126 },
+		{ 1, 2, true, 251 },		{ 0, -1, true, 251 },
+		{ 1, 400, true, 50001 },	{ 400, 300, false, 50001 },
+		{ -400, -300, false, 50126 },	{ 400, -1, true, 251 },
+		{ 400, 1, true, 126 },		{ 1, 800, true, 0 },
+		{ 800, 800, false, 0 },		{ 800, 799, true, 0 },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct clock_lines old = corrected_lines(cases[i].from);
+		struct clock_lines new = corrected_lines(cases[i].to);
+
+		KUNIT_EXPECT_EQ_MSG(test, !clock_lines_keep_band(&old, &new), cases[i].is_break,
+				    "case %d", i);
+		KUNIT_EXPECT_EQ_MSG(test, new.fixed.dither_ppb, cases[i].ppb, "case %d", i);
+		KUNIT_EXPECT_LE(test, new.mono.mult - new.band_low, new.band_steps);
+	}
 }
 
 static void tai_offset_is_a_break(struct kunit *test)
@@ -419,7 +457,7 @@ static void a_stalled_reading_is_left_out(struct kunit *test)
 	/* Each read of each way has its turn to stall. */
 	for (int turn = 0; turn < STALL_EVERY; turn++) {
 		/* An update during the stall would make the reader try again. */
-		scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+		scoped_guard(no_updates) {
 			nr_stalling_reads = turn;
 			clock_snapshot_take(&snap);
 			plain_ns = max(plain_ns, snap.skew_ns);
@@ -524,7 +562,7 @@ static void a_long_delta_is_no_lag(struct kunit *test)
 		struct clock_snapshot snap;
 		u64 before_ns, after_ns;
 
-		scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+		scoped_guard(no_updates) {
 			this_cpu_write(own_lead_ns, lead_ms * (u32)NSEC_PER_MSEC);
 			before_ns = ktime_get_raw_fast_ns();
 			clock_snapshot_take(&snap);
@@ -563,7 +601,7 @@ static void expect_one_slip(struct kunit *test, u32 generation)
 static void an_update_reports_a_slip(struct kunit *test)
 {
 	use_narrow_clocksource(test, 0);
-	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock)
+	scoped_guard(no_updates)
 		WRITE_ONCE(narrow_lead_ns, narrow_lead_ns + SLIP_NS);
 	update_after(100);
 
@@ -573,7 +611,7 @@ static void an_update_reports_a_slip(struct kunit *test)
 static void a_step_does_not_hide_a_slip(struct kunit *test)
 {
 	use_narrow_clocksource(test, 0);
-	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock)
+	scoped_guard(no_updates)
 		WRITE_ONCE(narrow_lead_ns, narrow_lead_ns + SLIP_NS);
 	clock_test_step(STEP_NS);
 	clock_test_step(-STEP_NS);
@@ -586,7 +624,7 @@ static void a_checked_snapshot_does_not_wait_for_the_tick(struct kunit *test)
 	struct clock_snapshot before, after;
 
 	use_narrow_clocksource(test, 0);
-	scoped_guard(raw_spinlock_irqsave, &timekeeper_lock) {
+	scoped_guard(no_updates) {
 		clock_snapshot_take_checked(&before);
 		WRITE_ONCE(narrow_lead_ns, narrow_lead_ns + SLIP_NS);
 		clock_snapshot_take_checked(&after);
@@ -631,19 +669,17 @@ static int disturb_thread(void *arg)
 	return 0;
 }
 
-static enum hrtimer_restart on_timer(struct hrtimer *timer)
+static void on_irq(struct irq_work *work)
 {
 	check_snapshot(IN_IRQ);
-	hrtimer_forward_now(timer, 200 * NSEC_PER_USEC);
-	return HRTIMER_RESTART;
 }
 
 static void steps_on_another_cpu_tear_nothing(struct kunit *test)
 {
 	unsigned long end = jiffies + msecs_to_jiffies(STRESS_MS);
 	unsigned int cpu = cpumask_first(cpu_online_mask);
+	struct irq_work work = IRQ_WORK_INIT_HARD(on_irq);
 	struct task_struct *thread;
-	struct hrtimer timer;
 
 	clock_test_need_disturb(test);
 	if (num_online_cpus() < 2)
@@ -655,19 +691,16 @@ static void steps_on_another_cpu_tear_nothing(struct kunit *test)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);
 
 	WRITE_ONCE(clock_snapshot_test_hook, interrupt_update);
-	hrtimer_init_on_stack(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer.function = on_timer;
-	hrtimer_start(&timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
 
 	while (time_before(jiffies, end)) {
 		scoped_guard(preempt)
 			check_snapshot(IN_TASK);
 		check_from_nmi(IN_NMI);
+		irq_work_queue(&work);
 		cond_resched();
 	}
 
-	hrtimer_cancel(&timer);
-	destroy_hrtimer_on_stack(&timer);
+	irq_work_sync(&work);
 	kthread_stop(thread);
 
 	kunit_info(test, "%u breaks; snapshots: %d task, %d irq, %d NMI, %d NMI in update\n",
@@ -709,6 +742,7 @@ static struct kunit_case clock_snapshot_cases[] = {
 	KUNIT_CASE(a_peek_is_exact),
 	KUNIT_CASE(step_is_logged_with_both_sides),
 	KUNIT_CASE(frequency_change_is_a_break),
+	KUNIT_CASE(dither_holds_for_any_correction),
 	KUNIT_CASE(tai_offset_is_a_break),
 	KUNIT_CASE(log_overrun_is_reported),
 #ifdef CONFIG_GENERIC_SCHED_CLOCK

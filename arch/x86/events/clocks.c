@@ -4,7 +4,7 @@
  */
 #include <linux/clock_snapshot.h>
 #include <linux/clocksource.h>
-#include <linux/perf_event.h>
+#include <linux/perf_clocks.h>
 #include <linux/sched/clock.h>
 
 #include <asm/timer.h>

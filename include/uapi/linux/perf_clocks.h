@@ -191,9 +191,10 @@ enum perf_clocks_cause {
  * CAUSES in their "info" is 0. Other events see nothing of such a break. If
  * GENERATION moves on without these points, they were lost.
  *
- * Every change of STATE is a break. Its cause is STEP if the clock was enabled
- * or disabled. A suspend or a new clocksource makes two breaks, to ADRIFT and
- * back, which both have that cause.
+ * To enable or disable the clock is a break with the cause STEP. A suspend or a
+ * new clocksource makes two breaks, to ADRIFT and back, which both have that
+ * cause. A clock that loses its tie to monotonic raw in another way is ADRIFT at
+ * once, and the break that ends this has the cause SLIP.
  */
 #define PERF_CLOCK_AUX			8
 #define PERF_CLOCK_AUX_NR		8
@@ -208,12 +209,12 @@ enum perf_clocks_cause {
 
 /*
  * ABSENT	This sample says nothing about the clock, and the whole word is 0.
- *		That is so on the two sides of any break but the clock's own, and
- *		with the flags SUSPENDED, UNAVAILABLE and EARLIER.
+ *		That is so on the two sides of any break but the clock's own, with
+ *		the flags SUSPENDED and UNAVAILABLE, and if hardware stamped it.
  * VALID	The value is what clock_gettime() gives for the sample's reading.
  * OFF		The clock is disabled.
- * ADRIFT	The clock is enabled, but has not yet caught up with a resume or
- *		with a new clocksource.
+ * ADRIFT	The clock is enabled, but is not tied to monotonic raw: it has not
+ *		yet caught up with a resume or with a new clocksource.
  */
 enum perf_clocks_aux_state {
 	PERF_CLOCKS_AUX_ABSENT		= 0,

@@ -4,7 +4,7 @@
 
 #include <linux/clocksource_ids.h>
 
-#include <asm/msr.h>
+#include <asm/tsc.h>
 
 #define ARCH_SHARED_COUNTER_ID	CSID_X86_TSC
 

@@ -17,8 +17,6 @@
 
 #define NO_PERIOD	INT64_MAX
 #define REASON(name)	PERF_CLOCKS_REASON_##name
-#define CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/current_clocksource"
-#define WAKEALARM	"/sys/class/rtc/rtc0/wakealarm"
 
 FIXTURE(sync) {
 	struct perf_event_attr attr;

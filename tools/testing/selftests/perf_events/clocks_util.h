@@ -9,6 +9,8 @@
 #include "ring_util.h"
 
 #define SYNC_PMU	"/sys/bus/event_source/devices/clock_sync/"
+#define CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/current_clocksource"
+#define WAKEALARM	"/sys/class/rtc/rtc0/wakealarm"
 #define MASK_OF(name)	(1U << PERF_CLOCK_##name)
 /* All but the counter, which can take privilege. */
 #define TIME_CLOCKS	(MASK_OF(COUNTER) - 1)
@@ -19,6 +21,7 @@ struct sample {
 	uint32_t pid, tid;
 	uint64_t time, info, sync;
 	uint64_t value[PERF_CLOCK_MAX];
+	uint64_t aux[PERF_CLOCK_AUX_NR], aux_word[PERF_CLOCK_AUX_NR];
 	size_t size;
 	/* Where it starts in the ring. */
 	uint64_t offset;
@@ -93,6 +96,21 @@ static inline struct perf_event_attr fault_attr(void)
 	return clocks_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 }
 
+/* Read the auxiliary clocks of @mask, which start at @at. */
+static inline void read_aux(const struct ring *ring, uint64_t at, unsigned int mask,
+			    struct sample *sample)
+{
+	unsigned int aux_mask = PERF_CLOCKS_AUX_MASK(mask);
+
+	for (int n = 0; n < PERF_CLOCK_AUX_NR; n++) {
+		if (aux_mask & 1U << n) {
+			sample->aux[n] = ring_word(ring, at);
+			sample->aux_word[n] = ring_word(ring, at + 8 * __builtin_popcount(aux_mask));
+			at += 8;
+		}
+	}
+}
+
 /* Take the next sample, whose event has the clocks of @mask. */
 static inline bool ring_next(struct ring *ring, unsigned int mask, struct sample *sample)
 {
@@ -102,6 +120,7 @@ static inline bool ring_next(struct ring *ring, unsigned int mask, struct sample
 
 		memcpy(&header, &word, sizeof(header));
 		at = start + header.size - 8 * (2 + __builtin_popcount(mask));
+		at -= 8 * __builtin_popcount(PERF_CLOCKS_AUX_MASK(mask));
 		*sample = (struct sample) { .size = header.size, .offset = start };
 
 		if (header.type == PERF_RECORD_LOST)
@@ -118,6 +137,7 @@ static inline bool ring_next(struct ring *ring, unsigned int mask, struct sample
 				at += mask & 1U << id ? 8 : 0;
 				sample->value[id] = mask & 1U << id ? ring_word(ring, at) : 0;
 			}
+			read_aux(ring, at + 8, mask, sample);
 		}
 
 		__atomic_store_n(&ring->page->data_tail, start + header.size, __ATOMIC_RELEASE);

@@ -304,14 +304,15 @@ TEST_F(clocks, fits_behind_the_largest_user_stack)
 TEST_F(clocks, bad_masks_are_refused)
 {
 	struct perf_event_attr attr = fault_attr();
+	long known = read_number(SYNC_PMU "caps/clocks");
 
-	EXPECT_EQ(read_number(SYNC_PMU "caps/clocks"), (1 << PERF_CLOCK_MAX) - 1);
+	EXPECT_EQ(known & 0xff, (1 << PERF_CLOCK_MAX) - 1);
 
 	attr.sample_clocks = 0;
 	EXPECT_EQ(open_event(&attr, 0, -1, -1), -EINVAL);
 	for (int bit = PERF_CLOCK_MAX; bit < 16; bit++) {
 		attr.sample_clocks = MASK_OF(PERF) | 1 << bit;
-		EXPECT_EQ(open_event(&attr, 0, -1, -1), -EINVAL);
+		EXPECT_EQ(open_event(&attr, 0, -1, -1) == -EINVAL, !(known & 1 << bit));
 	}
 
 	attr.sample_clocks = TIME_CLOCKS;
