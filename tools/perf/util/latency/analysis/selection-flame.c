@@ -149,7 +149,10 @@ static int add_request(struct selection *selection, struct nested_span **spans,
 
 	selection->ns[SIDE_CHOSEN] = clock_bound__add(selection->ns[SIDE_CHOSEN],
 						      request->end - start);
-	selection->first = min(selection->first, start);
+	if (start < selection->first) {
+		selection->first = start;
+		selection->first_bound = request->owner_bound;
+	}
 	selection->last = max(selection->last, request->end);
 	/* The samples of all requests count together. */
 	for (int note = 0; note < NOTE_NR; note++)

@@ -61,6 +61,7 @@ struct name_count {
  * @first: the start of the first chosen request; that of the recording, if the wall clock before
  *	that is not known
  * @last: the end of the last
+ * @first_bound: how far the start of that request may be off
  * @nr_noted: how many chosen requests have each note
  * @requests: the longest spans, which may have kept the thread of a request from working for it
  * @names: the names of the spans
@@ -76,7 +77,7 @@ struct selection {
 	struct selection_options options;
 	u64 nr_requests, nr[SIDE_NEITHER], nr_unmatched, nr_elsewhere, ns[SIDE_NEITHER];
 	s64 first, last;
-	u64 nr_noted[NOTE_NR];
+	u64 first_bound, nr_noted[NOTE_NR];
 
 	struct requests *requests;
 	struct names *names, *traces;

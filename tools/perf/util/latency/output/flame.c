@@ -27,7 +27,7 @@ void selection__describe(const struct selection *selection,
 			text__ms(ms, selection->ns[SIDE_CHOSEN]));
 	if (start)
 		len += scnprintf(text + len, sizeof(text) - len, ", from %s (to within %s)", start,
-				 text__ms(ms, bound));
+				 text__ms(ms, clock_bound__add(bound, selection->first_bound)));
 	scnprintf(text + len, sizeof(text) - len,
 		  selection->options.has_ordinary ? ". As many ordinary ones take %s." : ".",
 		  text__ms(ms, selection->ns[SIDE_ORDINARY]));
