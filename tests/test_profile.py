@@ -248,7 +248,7 @@ def test_a_span_that_is_too_coarse_is_marked(tmp_path):
     recorded = busy(tmp_path, until=1200).write()
     recorded.log.write_text(f"{WALL // SECOND} tid=101 GET /x duration=30ms\n")
     assert folded(recorded) == {"GET /x;[unsure: the span's times are too coarse];work101": 30}
-    assert re.search(r"\(to within [5-9]\d\d\.\d+ ms\)", profile(recorded, "out.html").stderr)
+    assert re.search(r"\(to within 10\d\d\.\d+ ms\)", profile(recorded, "out.html").stderr)
 
 
 # Spans inside spans
