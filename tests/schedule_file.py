@@ -6,8 +6,9 @@ Times are in milliseconds. A stack is "inner<outer", and a frame of the kernel e
 import struct
 
 from harness import SECOND, run, seconds
-from perf_file import (CPU, GAP, IDENTIFIER, IP, LINE, TID, TIME, meta_record, padded, record,
-                       string, track_record)
+from perf_file import (CPU, GAP, IDENTIFIER, IP, LINE, STEP, TID, TIME, meta_record, padded,
+                       record, string, track_record)
+from trace_files import CAUSE_STEP
 
 MS = 10**6
 # Time 0 on the perf clock, and on the wall clock: 2026-01-04T12:00:00Z.
@@ -61,6 +62,7 @@ class Schedule:
         self.directory, self.traced_offset = directory, traced_offset
         self.flags = 1 << 18 | excludes_kernel << 5 | overwrites << 27
         self.records, self.frames, self.lines, self.tail = [], {}, [], b""
+        self.meta, self.steps = "source=kernel\nhostname=shop1\n", []
         self.data, self.log = directory / "perf.data", directory / "log"
         self.options = ["-f", "--kallsyms", directory / "kallsyms"]
 
@@ -118,9 +120,16 @@ class Schedule:
             self.side_band(LOST, struct.pack("<QQ", 1 + cpu, 9), end, 0, cpu)
         self.tail += record(LOST_SAMPLES, struct.pack("<Q24xQ", 9, 1 + cpu))
 
+    def step(self, ms, by_s):
+        """Step the wall clock, for the lines that are added after this."""
+        self.steps.append((at(ms), by_s * SECOND))
+
+    def wall(self, time):
+        return time - ORIGIN + WALL + sum(ns for since, ns in self.steps if since <= time)
+
     def line(self, start, end, text, tid=None):
         """Returns its size."""
-        self.lines.append((end, f"{seconds(WALL + round(end * MS))}{f' tid={tid}' if tid else ''} "
+        self.lines.append((end, f"{seconds(self.wall(at(end)))}{f' tid={tid}' if tid else ''} "
                                 f"{text} duration={round((end - start) * MS)}ns\n"))
         return len(self.lines[-1][1])
 
@@ -155,9 +164,12 @@ class Schedule:
         index = record(ID_INDEX, struct.pack("<Q", nr_ids) + b"".join(
             struct.pack("<QQQq", 1 + n, n % NR_CPUS, n % NR_CPUS, -1) for n in range(nr_ids)))
         last = max(one[0] for one in self.records) + SECOND
-        clocks = meta_record("source=kernel\nhostname=shop1\n") + track_record("perf", "realtime", [
-            (time, time - ORIGIN + WALL, 0, 0, 0, link, 0)
-            for time, link in ((ORIGIN - SECOND, GAP), (last, LINE))])
+        knots = [(ORIGIN - SECOND, GAP)]
+        for time, _ in self.steps:
+            knots += [(time - 1, LINE), (time, STEP)]
+        clocks = meta_record(self.meta) + track_record("perf", "realtime", [
+            (time, self.wall(time), 0, 0, 0, link, CAUSE_STEP * (link == STEP))
+            for time, link in [*knots, (last, LINE)]])
         records = b"".join(one[2] for one in sorted(self.records, key=lambda one: one[0]))
         data = index + clocks + self.write_symbols() + records + self.tail
 
