@@ -14,7 +14,8 @@ struct cutter {
 	struct lane *lane;
 	/* The stack of the last slice, at its end. */
 	const struct stack *stack;
-	/* For how much more time on a CPU the last sample can stand. */
+	/* That of the last sample, and for how much more time on a CPU it can stand. */
+	const struct stack *sampled;
 	s64 spare_ns;
 };
 
@@ -78,6 +79,7 @@ static int add_samples(struct cutter *cutter, s64 start, s64 end, bool is_runnin
 	/* It was only preempted, and its next sample is not due yet. */
 	if (is_running && first == stop && end - start <= cutter->spare_ns) {
 		cutter->spare_ns -= end - start;
+		cutter->stack = cutter->sampled;
 		return add_running(cutter, start, end, cutter->stack, 0);
 	}
 
@@ -96,7 +98,8 @@ static int add_samples(struct cutter *cutter, s64 start, s64 end, bool is_runnin
 		    add_running(cutter, max(from, start), min(to, end), stack, 1))
 			return -ENOMEM;
 		cutter->stack = to == end ? stack : NULL;
-		cutter->spare_ns = period_ns - (end - time);
+		cutter->sampled = stack;
+		cutter->spare_ns = is_running ? 2 * period_ns - (end - time) : 0;
 	}
 	return is_running ? add_running(cutter, start, end, NULL, 0) : 0;
 }
@@ -108,14 +111,15 @@ static int add_slice(struct cutter *cutter, const struct slice *slice)
 				   slice->state == STATE_RUNNING);
 
 	/* A thread that waits for a CPU is where it last was. One that blocks has moved on. */
-	if (slice->stack_ref || slice->state == STATE_BLOCKED) {
+	if (slice->stack_ref || slice->state == STATE_BLOCKED)
 		cutter->stack = shown(cutter, slice->stack_ref);
+	if (slice->state == STATE_BLOCKED)
 		cutter->spare_ns = 0;
-	}
 	if (slice->wake)
 		shown(cutter, slice->wake->stack_ref);
 	return add_piece(cutter, (struct piece) {
-		slice->start, slice__end(slice), slice->state, cutter->stack, 0, slice->wake,
+		slice->start, slice__end(slice), slice->state, cutter->stack, 0,
+		slice->wake ? slice : NULL,
 	});
 }
 
@@ -143,5 +147,5 @@ int timeline__cut_pieces(void *data)
 		for (size_t i = 0; i < lane->events.nr; i++)
 			shown(&cutter, lane->events.at[i].stack_ref);
 	}
-	return 0;
+	return slowest__analyse(timeline->slowest);
 }

@@ -8,7 +8,6 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 
-#include "owner.h"
 #include "timeline.h"
 
 #define MAX_LABEL	160
@@ -101,16 +100,19 @@ static const char *text_of(struct model *model, const struct span *span)
 	return model__name(model, text);
 }
 
-int timeline__add_span(void *data, const struct span *span)
+/* @request is NULL for an instant. */
+static int add_entry(struct timeline *timeline, const struct span *span,
+		     const struct kept_span *request)
 {
 	struct owner owner = { .start = span->start, .end = span->end, .bound = span->bound };
-	struct timeline *timeline = data;
 	struct model *model = timeline->model;
 	const char *source = model__name(model, timeline__file_name(span->source));
 	struct lane_entry *entry;
 	struct lane *lane;
 
-	if (!source || (!span->is_global && owner__find(&owner, model, span)))
+	if (request && !span->is_global)
+		owner = request->owner;
+	if (!source || (!request && !span->is_global && owner__find(&owner, model, span)))
 		return -ENOMEM;
 	if (owner.thread ? !timeline->wants(owner.thread->pid, owner.thread->tid) :
 			   !timeline->wants(span->ids.pid, span->ids.tid))
@@ -136,16 +138,58 @@ int timeline__add_span(void *data, const struct span *span)
 	*entry = (struct lane_entry) {
 		.start = owner.start, .end = owner.end, .bound = owner.bound, .line = span->line,
 		.label = label_of(model, span), .text = text_of(model, span), .source = source,
-		.is_span = span->has_duration,
-		.is_inferred = owner.thread && owner.basis != OWNER_NAMED,
+		.name = request ? model__name(model, timeline->name_of(span)) : NULL,
+		.request = request, .is_inferred = owner.thread && owner.basis != OWNER_NAMED,
 	};
-	owner__split(&owner, entry->ns);
-	return entry->label && entry->text ? 0 : -ENOMEM;
+	return entry->label && entry->text && (entry->name || !request) ? 0 : -ENOMEM;
 }
 
-int timeline__add_threads(struct timeline *timeline)
+int timeline__begin(struct timeline *timeline)
 {
-	const struct model *model = timeline->model;
+	/* The options are the defaults of that command, since they decide what is ordinary. */
+	struct slowest_options options = { .nr_wanted = 5 };
+
+	timeline->requests = requests__new(SIZE_MAX);
+	timeline->longest = requests__new(options.nr_wanted);
+	timeline->slowest = slowest__new(timeline->model, timeline->longest, options);
+	return timeline->requests && timeline->longest && timeline->slowest ? 0 : -ENOMEM;
+}
+
+static bool meets(const struct timeline *timeline, const struct span *span, u64 bound)
+{
+	return timeline->least < timeline->most ||
+	       (time_after(span->end, bound) >= timeline->first &&
+		time_before(span->start, bound) <= timeline->last);
+}
+
+int timeline__add_span(void *data, const struct span *span)
+{
+	struct timeline *timeline = data;
+
+	if (!span->has_duration)
+		return add_entry(timeline, span, NULL);
+	if (requests__add(timeline->longest, span, meets(timeline, span, 0)))
+		return -ENOMEM;
+	if (!meets(timeline, span, span->bound) || !timeline->wants(span->ids.pid, span->ids.tid))
+		return 0;
+	return requests__add(timeline->requests, span, true);
+}
+
+int timeline__add_lanes(struct timeline *timeline)
+{
+	struct model *model = timeline->model;
+	const struct kept_span *kept;
+	size_t nr;
+
+	if (requests__finish(timeline->longest, model) ||
+	    requests__finish(timeline->requests, model))
+		return -ENOMEM;
+
+	nr = requests__slowest(timeline->requests, &kept);
+	for (size_t i = 0; i < nr; i++) {
+		if (add_entry(timeline, kept[i].span, &kept[i]))
+			return -ENOMEM;
+	}
 
 	/* A single instant needs some width too. */
 	if (timeline->last == timeline->first)
@@ -178,17 +222,36 @@ static int by_ids(const void *left, const void *right)
 	       strcmp(a->name, b->name);
 }
 
+void timeline__note(struct timeline *timeline, const char *text)
+{
+	for (size_t i = 0; i < timeline->nr_notes; i++) {
+		if (timeline->notes[i] == text)
+			return;
+	}
+	if (timeline->nr_notes < TIMELINE_MAX_NOTES)
+		timeline->notes[timeline->nr_notes++] = text;
+}
+
 static void note(struct timeline *timeline, bool holds, const char *text)
 {
 	if (holds)
-		timeline->notes[timeline->nr_notes++] = text;
+		timeline__note(timeline, text);
 }
 
 void timeline__finish(struct timeline *timeline)
 {
-	const struct model *model = timeline->model;
+	struct model *model = timeline->model;
 	size_t kept = 0;
 
+	for (size_t i = 0; i < model->wall.nr_breaks; i++) {
+		const struct wall_break *brk = &model->wall.breaks[i];
+
+		if (brk->last >= timeline->first && brk->first <= timeline->last)
+			model->wall.breaks[kept++] = *brk;
+	}
+	model->wall.nr_breaks = kept;
+
+	kept = 0;
 	for (size_t i = 0; i < timeline->nr_lanes; i++) {
 		struct lane *lane = &timeline->lanes[i];
 
@@ -216,6 +279,17 @@ void timeline__finish(struct timeline *timeline)
 	     "The recording spans over 104 days, so viewers round its times by up to a microsecond.");
 }
 
+const struct lane *timeline__lane(const struct timeline *timeline,
+				  const struct model_thread *thread)
+{
+	const struct lane key = {
+		thread->pid, thread->tid, .thread = thread,
+		.name = model_thread__name(thread, CLOCK_TIME_MAX) ?: "",
+	};
+
+	return bsearch(&key, timeline->lanes, timeline->nr_lanes, sizeof(key), by_ids);
+}
+
 void timeline__exit(struct timeline *timeline)
 {
 	for (size_t i = 0; i < timeline->nr_lanes; i++) {
@@ -224,4 +298,7 @@ void timeline__exit(struct timeline *timeline)
 	}
 	free(timeline->lanes);
 	tally__exit(&timeline->lane_index);
+	slowest__delete(timeline->slowest);
+	requests__delete(timeline->longest);
+	requests__delete(timeline->requests);
 }

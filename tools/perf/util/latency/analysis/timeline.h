@@ -3,9 +3,7 @@
 #ifndef __PERF_LATENCY_ANALYSIS_TIMELINE_H
 #define __PERF_LATENCY_ANALYSIS_TIMELINE_H
 
-#include "util/latency/model/model.h"
-#include "util/latency/model/span.h"
-#include "tally.h"
+#include "slowest.h"
 
 /* A stretch of a thread's time in one state and one stack, which may be NULL. */
 struct piece {
@@ -13,8 +11,8 @@ struct piece {
 	enum thread_state state;
 	const struct stack *stack;
 	u32 nr_samples;
-	/* What ended it, if it is blocked; or NULL. */
-	const struct wake *wake;
+	/* The wait that it is, if what ended that is known; or NULL. */
+	const struct slice *wait;
 };
 
 /**
@@ -26,16 +24,16 @@ struct piece {
  * @label: a short text for it
  * @text: all of its text
  * @source: the log, without its directory
- * @ns: the time of its thread in each state
- * @is_span: it has a duration
+ * @name: what it has in common with the spans of its kind; NULL for an instant
+ * @request: the span; NULL for an instant
  * @is_inferred: its line does not have the id of the lane's thread
  */
 struct lane_entry {
 	s64 start, end;
 	u64 bound, line;
-	const char *label, *text, *source;
-	u64 ns[STATE_NR];
-	bool is_span, is_inferred;
+	const char *label, *text, *source, *name;
+	const struct kept_span *request;
+	bool is_inferred;
 };
 
 /* A thread; without @tid a process; without @pid either, a log. A missing id is -1. */
@@ -60,13 +58,21 @@ struct timeline {
 	struct model *model;
 	/* The file of the recording, without its directory. */
 	const char *title;
+	/* The name of its time zone; empty if that is not known. */
+	const char *zone;
 	/* What is shown. Output counts from @first. */
 	s64 first, last;
 	/* Spans widen that, but no further than this. */
 	s64 least, most;
 	/* Do --pid and --tid leave this thread in? */
 	bool (*wants)(s32 pid, s32 tid);
+	/* The name of a span, which lasts until the next call. */
+	const char *(*name_of)(const struct span *span);
 
+	/* Every span that may be shown; and those that perf clocks slowest would keep. */
+	struct requests *requests, *longest;
+	/* The answer of that command, which has the notes and the ordinary request. */
+	struct slowest *slowest;
 	/* By process and thread, once it is analysed. None is empty then. */
 	struct lane *lanes;
 	size_t nr_lanes;
@@ -76,14 +82,22 @@ struct timeline {
 	size_t nr_notes;
 };
 
-/* The steps, in order, after the members up to @wants are set. Each returns 0 or -ENOMEM. */
+/* The steps, in order, after the members up to @name_of are set. Each returns 0 or -ENOMEM. */
+int timeline__begin(struct timeline *timeline);
 int timeline__add_span(void *timeline, const struct span *span);
-int timeline__add_threads(struct timeline *timeline);
+int timeline__add_lanes(struct timeline *timeline);
 /* This one is for model__analyse(). */
 int timeline__cut_pieces(void *timeline);
 /* The model has its wall clock by now. */
 void timeline__finish(struct timeline *timeline);
 void timeline__exit(struct timeline *timeline);
+
+/* The lane of @thread in a finished timeline, or NULL. */
+const struct lane *timeline__lane(const struct timeline *timeline,
+				  const struct model_thread *thread);
+
+/* Add @text to the notes, unless it is there. It is not copied. */
+void timeline__note(struct timeline *timeline, const char *text);
 
 /* Timelines get passed on, so they name files without the directory. */
 const char *timeline__file_name(const char *path);

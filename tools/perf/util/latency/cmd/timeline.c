@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf clocks timeline: a recording and its logs, as something to look at. */
+#include <errno.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
-#include <subcmd/parse-options.h>
 
-#include "util/debug.h"
+#include "util/clocks/recording.h"
 #include "util/intlist.h"
-#include "util/symbol.h"
-#include "util/latency/input/load.h"
-#include "util/latency/input/logs.h"
+#include "util/latency/input/span-names.h"
 #include "util/latency/output/html.h"
 #include "util/latency/output/text.h"
 #include "util/latency/output/timeline.h"
-#include "commands.h"
+#include "common.h"
 #include "outfile.h"
 
 /* Viewers read a file as one string, which cannot be much longer than twice this. */
@@ -26,6 +25,7 @@ struct command {
 	int stack_depth;
 	int (*write)(FILE *out, void *timeline);
 	struct outfile *outfile;
+	struct timeline timeline;
 };
 
 static bool choose_format(struct command *command)
@@ -44,29 +44,19 @@ static bool choose_format(struct command *command)
 	return command->write;
 }
 
-static bool check(struct command *command)
-{
-	const struct event_logs *logs = &command->input.logs;
-
-	if (command->stack_depth < 1) {
-		pr_err("--max-stack %d: it must be at least 1.\n", command->stack_depth);
-		return false;
-	}
-
-	command->outfile = choose_format(command) ? outfile__new(command->output) : NULL;
-	for (size_t i = 0; command->outfile && i < logs->nr; i++) {
-		if (!outfile__add_input(command->outfile, logs->log[i].path))
-			return false;
-	}
-	return command->outfile && outfile__add_input(command->outfile, command->path);
-}
-
 static bool wants(s32 pid, s32 tid)
 {
 	struct intlist *pids = symbol_conf.pid_list, *tids = symbol_conf.tid_list;
 
 	return (!pids || pid < 0 || intlist__has_entry(pids, pid)) &&
 	       (!tids || tid < 0 || intlist__has_entry(tids, tid));
+}
+
+static const char *name_of(const struct span *span)
+{
+	static char name[SPAN_NAME_MAX + 1];
+
+	return span__find_name(span, NULL, name);
 }
 
 static void report(const struct timeline *timeline, const char *path)
@@ -94,7 +84,12 @@ static int fill(struct timeline *timeline, struct latency_input *input)
 	bool is_cut = input->time_str || input->view.time_str;
 	struct perf_session *session = input->session;
 	struct model *model = input->model;
+	s64 first, last;
 
+	if (timeline__begin(timeline))
+		return latency__out_of_memory();
+
+	timeline->zone = clock_recording__meta(perf_session__clocks(session))->zone_name;
 	timeline->first = model->first ?: CLOCK_TIME_MAX;
 	timeline->last = model->last;
 	if (!is_cut)
@@ -103,10 +98,14 @@ static int fill(struct timeline *timeline, struct latency_input *input)
 			       &timeline->last) ||
 	    event_logs__read(&input->logs, session, model, timeline__add_span, timeline))
 		return -1;
-	if (timeline__add_threads(timeline))
+	if (timeline__add_lanes(timeline))
 		return latency__out_of_memory();
+
+	/* Segments are joined, so only the whole wall clock has the same bounds in every command. */
+	model__extent(model, session, &first, &last);
 	if (model__analyse(model, session, timeline__cut_pieces, timeline) ||
-	    model__load_wall(model, session, timeline->first, timeline->last))
+	    model__load_wall(model, session, min(first, timeline->first),
+			     max(last, timeline->last)))
 		return -1;
 
 	timeline__finish(timeline);
@@ -118,10 +117,30 @@ static int fill(struct timeline *timeline, struct latency_input *input)
 	return -1;
 }
 
+/*
+ * Spans are judged as they are written, so that only one answer is held at a time. If a path leads
+ * out of what is shown, it wants more stacks, and the file is written again.
+ */
+static int write_file(FILE *out, void *data)
+{
+	struct command *command = data;
+	struct model *model = command->input.model;
+	int err;
+
+	while (!(err = command->write(out, &command->timeline)) && !ferror(out) &&
+	       stacks__nr_wanted(model->stacks)) {
+		if (model__load_stacks(model, command->input.session))
+			return -EIO;
+		if (fseek(out, 0, SEEK_SET) || ftruncate(fileno(out), 0))
+			return -errno;
+	}
+	return err;
+}
+
 static int run(struct command *command)
 {
-	struct timeline timeline = { .title = timeline__file_name(command->path), .wants = wants };
 	struct latency_input *input = &command->input;
+	struct timeline *timeline = &command->timeline;
 	int err;
 
 	if (latency_input__open(input, command->path) ||
@@ -129,11 +148,14 @@ static int run(struct command *command)
 	    latency_input__load(input, command->stack_depth))
 		return -1;
 
-	timeline.model = input->model;
-	err = fill(&timeline, input) ?: outfile__write(command->outfile, command->write, &timeline);
+	*timeline = (struct timeline) {
+		.model = input->model, .title = timeline__file_name(command->path),
+		.wants = wants, .name_of = name_of,
+	};
+	err = fill(timeline, input) ?: outfile__write(command->outfile, write_file, command);
 	if (!err)
-		report(&timeline, command->output);
-	timeline__exit(&timeline);
+		report(timeline, command->output);
+	timeline__exit(timeline);
 	return err;
 }
 
@@ -152,11 +174,9 @@ int clocks__timeline(int argc, const char **argv)
 		OPT_EVENTS(&command.input.logs,
 			   "show the lines and spans of a log; - is standard input"),
 		OPT_CLOCK_REF(&command.input.view),
-		OPT_INTEGER(0, "max-stack", &command.stack_depth,
-			    "frames of user space in each stack (default: all)"),
+		OPT_MAX_STACK(&command.stack_depth, "all"),
 		OPT_LATENCY_SYMBOLS(),
-		OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
-		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+		OPT_FORCE_AND_VERBOSE(),
 		OPT_END()
 	};
 	static const char * const usage[] = {
@@ -164,12 +184,14 @@ int clocks__timeline(int argc, const char **argv)
 	};
 	int err;
 
-	if (parse_options(argc, argv, options, usage, 0))
-		usage_with_options_msg(usage, options, "Unexpected argument '%s'.", argv[0]);
+	options__parse_all(argc, argv, options, usage);
 	if (!command.output)
 		usage_with_options_msg(usage, options, "Name the output with -o.");
 
-	err = check(&command) ? run(&command) : -1;
+	if (choose_format(&command))
+		command.outfile = latency_input__outfile(&command.input, command.path,
+							 command.output);
+	err = command.outfile ? run(&command) : -1;
 	outfile__delete(command.outfile);
 	latency_input__close(&command.input);
 	return err;

@@ -7,8 +7,9 @@
 
 struct json_object;
 
-/* From page.S. Those of the timeline are empty in a perf that was built without D3. */
+/* From page.S. */
 extern const char flame_page_start[], flame_page_end[];
+/* These are empty in a perf that was built without D3. */
 extern const char timeline_page_start[], timeline_page_end[];
 
 /*

@@ -27,10 +27,12 @@ flame_page_end:
 	.globl timeline_page_start
 timeline_page_start:
 #ifdef D3_SCRIPT
-	page_files page.html
+	page_files head.html
 	.ascii "<style>\n"
-	page_files page.css
-	.ascii "</style>\n<script>/* D3, https://d3js.org\n"
+	page_files theme.css, page.css
+	.ascii "</style>\n"
+	page_files page.html
+	.ascii "<script>/* D3, https://d3js.org\n"
 	.incbin D3_LICENCE
 	.ascii "*/\n"
 	.incbin D3_SCRIPT
@@ -42,7 +44,8 @@ timeline_page_start:
 timeline_page_end:
 #ifdef D3_SCRIPT
 	.ascii "</script>\n<script>\n"
-	page_files text.js, model.js, wall.js, search.js, view.js, draw.js, panel.js, main.js
+	page_files text.js, flame.js, packed.js, model.js, answer.js, wall.js, search.js, view.js
+	page_files draw.js, axis.js, plot.js, list.js, panel.js, address.js, input.js, main.js
 	.ascii "</script>\n"
 #endif
 	.byte 0

@@ -10,6 +10,7 @@
 #include <clocks/text.h>
 #include <linux/kernel.h>
 
+#include "util/latency/analysis/timeline-explain.h"
 #include "json.h"
 #include "text.h"
 #include "timeline.h"
@@ -24,6 +25,8 @@ struct writer {
 	s32 pid, tid;
 	s32 next_own_id;
 	u64 nr_events;
+	/* The arrows so far, each as a struct flow. */
+	struct names *flows;
 	int err;
 };
 
@@ -121,14 +124,15 @@ static void print_slice(struct writer *writer, const char *phase, s64 time,
 	struct json_object *event = new_event(writer, phase, time, is_state ? "state" : "stack",
 					      slice_name(piece, depth));
 
-	if (is_state && piece->wake) {
+	if (is_state && piece->wait) {
 		struct json_object *args = json__object(event, "args");
+		const struct wake *wake = piece->wait->wake;
 		char text[TEXT_MAX];
 		struct stack room;
 
-		json__text(args, "woken_by", text__waker(text, piece->wake, piece->end));
+		json__text(args, "woken_by", text__waker(text, wake, piece->end));
 		json__frames(args, "waker_stack",
-			     wake__shown_stack(piece->wake, writer->timeline->model, &room));
+			     wake__shown_stack(wake, writer->timeline->model, &room));
 	}
 	print_event(writer, event);
 }
@@ -180,9 +184,10 @@ static void print_entry(struct writer *writer, const char *phase, const struct l
 	const struct timeline *timeline = writer->timeline;
 	struct json_object *event = new_event(writer, phase,
 					      *phase == 'E' ? entry->end : entry->start,
-					      entry->is_span ? "span" : "line", entry->label);
-	struct json_object *args = entry->is_span ? json__object(event, "args") :
+					      entry->request ? "span" : "line", entry->label);
+	struct json_object *args = entry->request ? json__object(event, "args") :
 						    add_scope(event, false);
+	u64 ns[STATE_NR] = { };
 
 	json__bytes(args, "text", entry->text, name__len(entry->text));
 	json__text(args, "source", entry->source);
@@ -190,8 +195,10 @@ static void print_entry(struct writer *writer, const char *phase, const struct l
 	json__bound(args, "bound_ns", entry->bound);
 	if (entry->start < timeline->first || entry->end > timeline->last)
 		json__int(args, "uncut_duration_ns", entry->end - entry->start);
-	if (entry->is_span)
-		json__split(args, entry->ns, STATE_NR);
+	if (entry->request) {
+		owner__split(&entry->request->owner, ns);
+		json__split(args, ns, STATE_NR);
+	}
 	if (entry->is_inferred)
 		json__bool(args, "thread_is_inferred", true);
 	add_wall_clock(timeline, entry->start, args);
@@ -215,7 +222,7 @@ static size_t print_nesting(struct writer *writer, const struct lane_entry **tod
 
 		if (depth && entry->end > open[depth - 1]->end) {
 			todo[nr_left++] = entry;
-		} else if (entry->is_span) {
+		} else if (entry->request) {
 			print_entry(writer, "B", entry);
 			open[depth++] = entry;
 		} else {
@@ -253,29 +260,93 @@ static void print_entries(struct writer *writer, const struct lane *lane)
 	free(todo);
 }
 
+/* Viewers know a thread by its id, so one that reuses an id gets a track of its own. */
+static void choose_track(struct writer *writer, const struct lane *lane)
+{
+	writer->pid = lane->pid > 0 ? lane->pid : FIRST_OWN_ID;
+	writer->tid = lane->tid > 0 ? lane->tid : writer->pid;
+	if (lane->thread && lane->thread->earlier)
+		writer->tid = FIRST_OWN_ID + 1 + (lane - writer->timeline->lanes);
+}
+
 static void print_lane(struct writer *writer, const struct lane *lane)
 {
 	const struct model_thread *thread = lane->thread;
-	s32 pid = lane->pid > 0 ? lane->pid : FIRST_OWN_ID;
-	bool is_new = pid != writer->pid;
+	bool is_new = lane->pid != writer->pid;
 	char text[TEXT_MAX];
 
-	writer->pid = pid;
-	writer->tid = lane->tid > 0 ? lane->tid : pid;
+	choose_track(writer, lane);
 	if (is_new && lane->pid > 0)
 		name_track(writer, "process_name",
 			   (thread ? model_thread__name(thread->leader, CLOCK_TIME_MAX) : NULL) ?:
 			   lane->name);
-
-	/* Viewers know a thread by its id, so one that reuses an id gets a track of its own. */
-	if (thread && thread->earlier)
-		writer->tid = writer->next_own_id++;
 	if (thread)
 		name_track(writer, "thread_name",
 			   thread->earlier ? text__thread(text, thread, CLOCK_TIME_MAX) :
 					     lane->name);
 	print_thread(writer, lane);
 	print_entries(writer, lane);
+}
+
+/* The lane of @step, if it has a slice at @time, without which a viewer drops a flow. */
+static const struct lane *lane_at(const struct timeline *timeline, const struct step *step,
+				  s64 time)
+{
+	const struct lane *lane = timeline__lane(timeline, step->thread);
+	size_t nr = lane ? count_before(lane->pieces, lane->nr_pieces, sizeof(*lane->pieces),
+					time + 1) : 0;
+
+	return nr && lane->pieces[nr - 1].end > time ? lane : NULL;
+}
+
+/* An arrow from the nanosecond before @time to @time. It is compared byte by byte. */
+struct flow {
+	s64 time;
+	const struct lane *lanes[2];
+};
+
+/* Paths share arrows. Each is printed once, and names the slowest span that has it. */
+static int print_flow(struct writer *writer, const struct span *span, const struct step *step,
+		      bool is_wake)
+{
+	const struct flow flow = { step->end, {
+		lane_at(writer->timeline, step, step->end - 1),
+		lane_at(writer->timeline, step + 1, step->end),
+	} };
+	size_t id = names__nr(writer->flows) + 1;
+
+	if (!flow.lanes[0] || !flow.lanes[1] || flow.lanes[0] == flow.lanes[1])
+		return 0;
+	if (!names__add(writer->flows, &flow, sizeof(flow)))
+		return -ENOMEM;
+
+	for (int is_end = 0; is_end < 2 && names__nr(writer->flows) == id; is_end++) {
+		struct json_object *event, *args;
+
+		choose_track(writer, flow.lanes[is_end]);
+		event = new_event(writer, is_end ? "f" : "s", flow.time - !is_end, "critical_path",
+				  is_wake ? "wakes" : "waits for");
+		json__int(event, "id", id);
+		if (is_end)
+			json__text(event, "bp", "e");
+		args = json__object(event, "args");
+		json__text(args, "source", timeline__file_name(span->source));
+		json__int(args, "line", span->line);
+		print_event(writer, event);
+	}
+	return writer->err;
+}
+
+static int print_path(void *writer, struct explanation *explanation)
+{
+	const struct span *span = explanation->finding.verdict.request->span;
+	const struct path *path = explanation__join_steps(explanation);
+	int err = 0;
+
+	for (size_t i = 0; !err && i + 1 < path->nr_steps; i++)
+		err = print_flow(writer, span, &path->steps[i],
+				 step__ends_in_wake(&path->steps[i], path));
+	return err;
 }
 
 static void print_clocks(struct writer *writer)
@@ -314,10 +385,10 @@ static void print_clocks(struct writer *writer)
 
 int timeline__write_trace(FILE *out, void *data)
 {
-	const struct timeline *timeline = data;
+	struct timeline *timeline = data;
 	struct writer writer = {
 		.out = out, .timeline = timeline, .pid = FIRST_OWN_ID, .tid = FIRST_OWN_ID,
-		.next_own_id = FIRST_OWN_ID + 1,
+		.next_own_id = FIRST_OWN_ID + 1 + timeline->nr_lanes,
 	};
 	struct json_object *origin;
 
@@ -328,6 +399,13 @@ int timeline__write_trace(FILE *out, void *data)
 	print_clocks(&writer);
 	for (size_t i = 0; !writer.err && i < timeline->nr_lanes && !ferror(out); i++)
 		print_lane(&writer, &timeline->lanes[i]);
+
+	/* Flows come last, so that a slice which begins at the same time is open by then. */
+	writer.flows = names__new();
+	if (!writer.err && !ferror(out))
+		writer.err = writer.flows ? timeline__explain(timeline, print_path, &writer) :
+					    -ENOMEM;
+	names__delete(writer.flows);
 	if (writer.err)
 		return writer.err;
 

@@ -1,33 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lanes, the axis and the overview. The cost of a frame depends on pixels, not on items. */
+/* The lanes and the path across them. The cost of a frame depends on pixels, not on items. */
 "use strict";
-/* global d3, BREAKS, DATA, GAPS, LANES, NAMES, RUNNING, STATES, WALL_GAPS, view */
-/* global boundText, dateText, durationText, firstFrom, wallTicks */
-/* exported drawView, drawOverview */
+/* global d3, BREAKS, DATA, GAPS, PATH_ROOM, STATE_NAMES, view */
+/* global bandOf, countText, firstFrom, textOf */
+/* exported colour, contextOf, drawLanes, extentOf, fill, forgetColours, isShown */
 
-const INK = "#1b2330", RULE = "#d9dee6", GRID = "#eef1f5", ALARM = "#d32f2f";
-const ACCENT = "#3f51b5", MARK = "#8e24aa", FOUND = "#ffd21f";
-const frameColours = new Map();
+/* Lines and samples that are nearer than so many pixels share a mark. */
+const INSTANT_WIDTH = 3;
+const colours = new Map();
+
+/* A variable of theme.css. */
+function colour(name) {
+	if (!colours.has(name))
+		colours.set(name, getComputedStyle(document.body).getPropertyValue(`--${name}`).trim());
+	return colours.get(name);
+}
+
+function forgetColours() {
+	colours.clear();
+}
 
 /* A function has the same colour everywhere; the kernel's are warm. */
 function frameColour(name) {
-	if (!frameColours.has(name)) {
-		const hash = [...NAMES[name]].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 9973, 0);
-		const hue = NAMES[name].endsWith(" [k]") ? 35 + hash % 35 : 95 + hash % 230;
+	if (!colours.has(name)) {
+		const text = textOf(name);
+		const hash = [...text].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 9973, 0);
+		const hue = text.endsWith(" [k]") ? 35 + hash % 35 : 95 + hash % 230;
 
-		frameColours.set(name, d3.hcl(hue, 24, 86).formatHex());
+		colours.set(name, d3.hcl(hue, 20, +colour("frame-lightness")).formatHex());
 	}
-	return frameColours.get(name);
+	return colours.get(name);
 }
 
-function colourOf(item) {
-	switch (item.kind) {
-	case "state": return STATES[item.state].colour;
-	case "span": return ACCENT;
-	case "line": return MARK;
-	case "sample": return "#00838f";
-	default: return item.waits ? "#e6ebf3" : frameColour(item.name);
-	}
+/* Those of a box and of its text. A search takes the colour from what it did not find. */
+function coloursOf(item, isFound) {
+	if (view.search)
+		return (isFound ? ["found", "on-found"] : ["hover", "ink"]).map(colour);
+	if (item.kind === "span")
+		return [colour("span"), colour("on-span")];
+	return [item.waits ? colour("hover") : frameColour(item.name), colour("ink")];
 }
 
 function contextOf(selector, width, height) {
@@ -43,199 +54,205 @@ function contextOf(selector, width, height) {
 }
 
 /* The left edge and the width of @item, cut to the canvas. */
-function extentOf(item, least = 1, x = view.x) {
-	const left = Math.max(Math.round(x(item.start)), -2);
+function extentOf(item, least = 1) {
+	const left = Math.max(Math.round(view.x(item.start)), -4);
 
-	return [left, Math.max(Math.min(Math.round(x(item.end)), view.width + 2) - left, least)];
+	return [left, Math.max(Math.min(Math.round(view.x(item.end)), view.width + 4) - left, least)];
 }
 
-function fill(context, colour, [left, width], top, height) {
-	context.fillStyle = colour;
+function fill(context, style, [left, width], top, height, alpha = 1) {
+	context.fillStyle = style;
+	context.globalAlpha = alpha;
 	context.fillRect(left, top, width, height);
+	context.globalAlpha = 1;
 }
 
-function drawLabel(context, text, colour, left, right, y) {
-	const room = right - left;
+/* @text, cut to fit into @room; or nothing. */
+function fitted(context, text, room) {
+	let shown = room < 20 ? "" : text.slice(0, room / 3);
 
-	if (room < 20)
-		return;
-
-	let shown = text.slice(0, room / 3);
-
-	for (let width; (width = context.measureText(shown).width) > room;)
+	for (let width; shown && (width = context.measureText(shown).width) > room;)
 		shown = shown.slice(0, Math.max(Math.floor(shown.length * room / width) - 1, 0)) + "\u2026";
-	context.fillStyle = colour;
-	context.fillText(shown, left, y);
+	return shown;
 }
 
-function drawItem(context, item, next, top, height, isFound) {
-	const isInstant = item.kind === "line" || item.kind === "sample";
-	const [left, width] = extentOf(item, isInstant || isFound ? 2 : 1);
-	const isStrip = item.kind === "state", colour = isFound && !isStrip ? FOUND : colourOf(item);
-
-	fill(context, colour, [left, width - (width > 3 && !isStrip)], top, height - 1);
-	if (isInstant)
-		drawLabel(context, NAMES[item.name], colourOf(item), left + 5,
-			Math.min(next ? view.x(next.start) - 4 : Infinity, view.width), top + height / 2);
-	else if (!isStrip)
-		drawLabel(context, NAMES[item.name], colour === ACCENT ? "#fff" : INK,
-			Math.max(left, 0) + 4, left + width - 4, top + height / 2);
+function drawLabel(context, text, style, left, right, y) {
+	context.fillStyle = style;
+	if (right - left >= 20)
+		context.fillText(fitted(context, text, right - left), left, y);
 }
 
-/* Of the items within one pixel, only the first is drawn. */
-function drawRow(context, row, top, height, isFound) {
-	const [start, end] = view.x.domain(), pixelNs = (end - start) / view.width;
+/* One mark for the @nr lines or samples from @item on. Its text ends where the @next begins. */
+function drawInstant(context, item, nr, next, { top, height }, isFound) {
+	const [left] = extentOf(item), text = (nr > 1 ? `(${nr}) ` : "") + textOf(item.name);
+	const right = Math.min(next ? view.x(next.start) - 4 : Infinity, view.width);
+	const style = colour(isFound ? "on-found" : view.search ? "muted" : item.kind);
 
-	for (let i = firstFrom(row, start); i < row.length && row[i].start <= end;) {
-		drawItem(context, row[i], row[i + 1], top, height, isFound);
-		i = firstFrom(row, row[i].start + pixelNs, i + 1);
+	if (isFound)
+		fill(context, colour("found"), [left, 3 + Math.max(Math.min(right - left,
+			context.measureText(text).width + 6), 0)], top, height - 1);
+	fill(context, style, [left, isFound ? 1 : 2], top, height - 1);
+	drawLabel(context, text, style, left + 5, right, top + height / 2);
+}
+
+function drawBox(context, item, { top, height }, isFound) {
+	const [left, width] = extentOf(item, isFound ? 2 : 1);
+	const [back, front] = coloursOf(item, isFound);
+
+	fill(context, back, [left, width - (width > 3)], top, height - 1);
+	if (width >= 28)
+		drawLabel(context, textOf(item.name), front, Math.max(left, 0) + 4,
+			Math.min(left + width, view.width) - 4, top + height / 2);
+}
+
+/* Call @draw for the first item of @row in each pixel, with its index and that of the next. */
+function eachVisible(row, pixels, draw) {
+	const [start, end] = view.x.domain(), reach = (end - start) / view.width * pixels;
+
+	for (let i = firstFrom(row, start), next; i < row.length && row[i].start <= end; i = next) {
+		next = firstFrom(row, row[i].start + reach, i + 1);
+		draw(row[i], i, next);
 	}
+}
+
+function drawRow(context, row, band, isFound) {
+	const isInstant = band.kind === "line" || band.kind === "sample";
+
+	eachVisible(row, isInstant ? INSTANT_WIDTH : 1, (item, index, next) => {
+		if (isInstant)
+			drawInstant(context, item, next - index, row[next], band, isFound);
+		else if (band.kind !== "state")
+			drawBox(context, item, band, isFound);
+		else
+			fill(context, colour(STATE_NAMES[item.state]), extentOf(item), band.top + PATH_ROOM,
+				band.height - PATH_ROOM - 1);
+	});
 }
 
 function drawLane(context, lane) {
 	for (const band of lane.bands) {
-		const top = band.top - view.scroll;
-
-		if (top > view.height || top + band.height < 0)
+		if (band.top > view.scroll + view.height || band.top + band.height < view.scroll)
 			continue;
-		context.globalAlpha = view.search ? 0.4 : 1;
-		band.rows().forEach(row => drawRow(context, row, top, band.height, false));
-		context.globalAlpha = 1;
-		for (const row of view.search ? band.rows() : [])
-			drawRow(context, view.search.within(row), top, band.height, true);
+		for (const row of band.rows()) {
+			drawRow(context, row, band, false);
+			if (view.search && band.kind !== "state")
+				drawRow(context, view.search.within(row), band, true);
+		}
 	}
-	fill(context, RULE, [0, view.width], lane.bottom - view.scroll - 1, 1);
+	fill(context, colour("rule"), [0, view.width], lane.bottom - 1, 1);
 }
 
 function isShown(item) {
 	return item.end >= view.x.domain()[0] && item.start <= view.x.domain()[1];
 }
 
-/* The ends of the selection, and how far each may be off. */
-function drawSelection(context, item) {
-	const { top: laneTop = view.scroll, bottom = view.scroll + view.height } = item.lane ?? {};
-	const top = laneTop - view.scroll, height = bottom - laneTop;
-	const bound = Math.min(item.bound ?? 0, DATA.length);
-
-	for (const time of [item.start, item.end]) {
-		const within = ns => extentOf({ start: time - ns, end: time + ns });
-
-		fill(context, "#3f51b566", within(0), 0, view.height);
-		fill(context, "#3f51b544", within(bound), top, height);
-		fill(context, INK, within(0), top, height);
+/* A line with an edge of paper, so that it shows on any box. */
+function stroke(context, points, style, width, dashes = []) {
+	context.beginPath();
+	points.forEach(point => context.lineTo(...point));
+	for (const [strokeStyle, lineWidth] of [[colour("paper"), width + 2], [style, width]]) {
+		Object.assign(context, { strokeStyle, lineWidth }).setLineDash(dashes);
+		context.stroke();
 	}
+}
+
+function pathY(lane) {
+	return lane.strip ? lane.strip.top + 2.5 : (lane.top + lane.bottom) / 2;
+}
+
+/* An arrow where @step wakes the thread of @next, and dashes where it begins to wait for it. */
+function drawHandover(context, step, next) {
+	const x = Math.round(view.x(step.end)), [from, to] = [pathY(step.lane), pathY(next.lane)];
+	const back = Math.sign(from - to) * 9;
+
+	stroke(context, [[x, from], [x, to + step.wakes * back]], colour("path"), 2,
+		step.wakes ? [] : [3, 3]);
+	if (step.wakes) {
+		context.fillStyle = colour("path");
+		context.fill(new Path2D(`M${x} ${to}l-5 ${back}h10z`));
+	}
+}
+
+function drawPath(context, steps) {
+	const lastX = { true: -Infinity, false: -Infinity };
+
+	eachVisible(steps, 1, step => {
+		const [left, width] = extentOf(step), y = pathY(step.lane);
+
+		if (!step.lane.isAbsent)
+			stroke(context, [[left, y], [left + width, y]], colour("path"), 3,
+				step.isKnown ? [] : [2, 4]);
+	});
+	for (let i = firstFrom(steps, view.x.domain()[0]); steps[i + 1] && isShown(steps[i]); i++) {
+		const step = steps[i], next = steps[i + 1], x = view.x(step.end);
+
+		if (step.lane === next.lane || step.lane.isAbsent || next.lane.isAbsent ||
+			x < lastX[step.wakes] + 8 || x > view.width + 8)
+			continue;
+		lastX[step.wakes] = x;
+		drawHandover(context, step, next);
+	}
+}
+
+/* A frame round the selection, and how far each of its ends may be off. */
+function drawSelection(context, item) {
+	const { top = view.scroll, bottom = view.scroll + view.height } = item.lane ?? {};
+	const bound = Math.min(item.bound ?? 0, DATA.length), band = bandOf(item);
+	const [left, width] = extentOf(item, 3);
+
+	for (const time of bound ? [item.start, item.end] : [])
+		fill(context, colour("accent"), extentOf({ start: time - bound, end: time + bound }, 0),
+			top, bottom - top, 0.15);
+	context.setLineDash([]);
+	Object.assign(context, { strokeStyle: colour("ink"), lineWidth: 2 }).strokeRect(left - 1,
+		band?.top ?? top + 1, width + 1, (band?.height ?? bottom - top - 2) - 1);
+}
+
+/* Only the labels that are on the screen exist. */
+function drawLabels(lanes) {
+	const labels = d3.select("#labels").selectAll(".label").data(lanes, lane => lane.number)
+		.join(enter => {
+			const label = enter.append("div").attr("class", "label").attr("role", "treeitem")
+				.attr("id", lane => `lane-${lane.number}`).attr("title", lane => lane.title);
+
+			label.append("div").call(box => ["span", "small"].forEach(tag => box.append(tag)));
+			return label;
+		})
+		.style("top", lane => `${lane.top}px`)
+		.style("height", lane => `${lane.bottom - lane.top}px`)
+		.attr("aria-expanded", lane => view.expanded.has(lane))
+		.classed("chosen", lane => lane === view.selected?.lane)
+		.classed("on-path", lane => view.onPath.has(lane))
+		.classed("current", lane => lane === view.current);
+
+	labels.select("span").text(lane => lane.title);
+	labels.select("small").text(lane => lane.hiddenRows ? countText(lane.hiddenRows, "more row") :
+		lane.pid > 0 ? `process ${lane.pid}` : "");
+	d3.select("#scroller").attr("aria-activedescendant",
+		view.current && `lane-${view.current.number}`);
 }
 
 function drawLanes(ticks) {
-	const context = contextOf("#lanes", view.width, view.height);
+	const context = contextOf("#lanes", view.width, view.height), { scroll, height } = view;
+	const lanes = view.lanes.filter(lane => lane.bottom > scroll && lane.top < scroll + height);
 
+	context.translate(0, -scroll);
 	if (view.selected)
-		fill(context, "#3f51b512", extentOf(view.selected), 0, view.height);
+		fill(context, colour("accent"), extentOf(view.selected), scroll, height, 0.06);
 	for (const tick of ticks)
-		fill(context, GRID, [Math.round(view.x(tick.time)), 1], 0, view.height);
-	for (const lane of view.lanes) {
-		if (lane.bottom > view.scroll && lane.top < view.scroll + view.height)
-			drawLane(context, lane);
-	}
+		fill(context, colour("grid"), [Math.round(view.x(tick.time)), 1], scroll, height);
+	for (const gap of GAPS.filter(isShown))
+		fill(context, colour("alarm"), extentOf(gap), scroll, height, 0.12);
+	lanes.forEach(lane => drawLane(context, lane));
 
-	for (const gap of GAPS.filter(isShown)) {
-		const [left, width] = extentOf(gap);
-
-		fill(context, "#d32f2f22", [left, width], 0, view.height);
-		drawLabel(context, "records lost", ALARM, left + 6, left + width, view.height - 10);
-	}
 	for (const item of BREAKS.filter(isShown)) {
-		const height = item.isMinor ? 4 : view.height;
+		const style = colour(item.isZone ? "accent" : "alarm"), length = item.isMinor ? 4 : height;
 
-		fill(context, "#d32f2f22", extentOf(item, 0), 0, height);
-		fill(context, ALARM, [view.x(item.end), 2], 0, height);
+		fill(context, style, extentOf(item, 0), scroll, length, 0.12);
+		fill(context, style, [view.x(item.end), 2], scroll, length);
 	}
-	if (view.selected)
-		drawSelection(context, view.selected);
-}
-
-function place(kind, items, textOf, timeOf) {
-	return d3.select("#axis").selectAll(`.${kind}`).data(items).join("div").attr("class", kind)
-		.text(textOf).style("left", item => `${Math.max(view.x(timeOf(item)), -2)}px`);
-}
-
-function elapsedTicks() {
-	const seconds = d3.scaleLinear(view.x.domain().map(ns => ns / 1e9), [0, 1]);
-	const count = view.width / 140, format = seconds.tickFormat(count);
-
-	return seconds.ticks(count).map(time => ({ time: time * 1e9, label: `+${format(time)} s` }));
-}
-
-/* Each label ends where the next begins. */
-function drawBreakLabels(pixelNs) {
-	const breaks = [];
-
-	for (const item of BREAKS.filter(b => !b.isMinor && isShown(b))) {
-		if (!breaks.length || item.end - breaks.at(-1).end > 40 * pixelNs)
-			breaks.push(item);
-	}
-	place("break", breaks, item => NAMES[item.name], item => item.end).style("max-width",
-		(item, i) => breaks[i + 1] && `${(breaks[i + 1].end - item.end) / pixelNs}px`);
-}
-
-/* Returns the ticks. Where the wall clock gives none, they count from the origin. */
-function drawAxis() {
-	const [start, end] = view.x.domain(), pixelNs = (end - start) / view.width;
-	const wall = wallTicks(start, end, pixelNs), ticks = wall.length ? wall : elapsedTicks();
-	const gaps = WALL_GAPS.filter(gap => isShown(gap) && gap.end - gap.start > pixelNs);
-	const bound = d3.max(wall, tick => tick.wall.bound);
-
-	place("unknown", gaps, gap => extentOf(gap)[1] > 120 ? "wall clock unknown" : "?",
-		gap => gap.start).style("width", gap => `${extentOf(gap)[1]}px`);
-	place("tick", ticks, tick => tick.label, tick => tick.time).raise();
-	drawBreakLabels(pixelNs);
-
-	d3.select("#axis-title").text(wall.length ? dateText(wall[0].wall) : "time from the start")
-		.append("small")
-		.text(wall.length ? `wall clock, ${boundText(bound)}` : "wall clock unknown");
-	d3.select("#shown").text(durationText(end - start));
-	return ticks;
-}
-
-function drawView() {
-	drawLanes(drawAxis());
-}
-
-/* By pixel: the mean number of threads on a CPU. */
-function loadOf(x) {
-	const load = new Float64Array(view.width + 1);
-
-	for (const piece of LANES.flatMap(lane => lane.byState[RUNNING])) {
-		const left = x(piece.start), right = x(piece.end);
-
-		for (let pixel = Math.floor(left); pixel < right; pixel++)
-			load[pixel] += Math.min(right, pixel + 1) - Math.max(left, pixel);
-	}
-	return load;
-}
-
-/* By pixel: how many of @items touch it. */
-function coverOf(items, x) {
-	const changes = new Int32Array(view.width + 2);
-	const pixelOf = time => Math.min(Math.max(Math.floor(x(time)), 0), view.width);
-
-	for (const { start, end } of items.filter(item => item.kind !== "thread")) {
-		changes[pixelOf(start)]++;
-		changes[pixelOf(end) + 1]--;
-	}
-	return d3.cumsum(changes);
-}
-
-function drawOverview() {
-	const height = document.getElementById("overview").clientHeight;
-	const context = contextOf("#overview canvas", view.width, height);
-	const x = d3.scaleLinear([0, DATA.length], [0, view.width]), load = loadOf(x);
-	const y = d3.scaleSqrt([0, Math.max(d3.max(load), 1)], [0, height - 12]);
-
-	load.forEach((value, pixel) =>
-		fill(context, STATES[RUNNING].colour, [pixel, 1], height - y(value), y(value)));
-	coverOf(view.search?.results ?? LANES.flatMap(lane => lane.spans), x).forEach((nr, pixel) =>
-		nr && fill(context, view.search ? "#e0a800" : "#7986cb", [pixel, 1], 3, 6));
-	for (const item of BREAKS.filter(b => !b.isMinor))
-		fill(context, ALARM, [x(item.end), 2], 0, height);
+	if (view.dragged ?? view.selected)
+		drawSelection(context, view.dragged ?? view.selected);
+	drawPath(context, view.answer?.steps ?? []);
+	drawLabels(lanes);
 }

@@ -7,7 +7,7 @@
 /* global STATE_NAMES, durationText, element */
 /* exported FlameGraph, FlameNode */
 
-const FLAME_ROW = 20;
+const FLAME_ROW = 18;
 
 class FlameNode {
 	constructor(name, parent = null) {

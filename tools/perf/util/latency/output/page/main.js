@@ -1,33 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The mouse and the keyboard. */
+/* What the reader can do, and the start of the page. */
 "use strict";
-/* global d3, BREAKS, DATA, LANES, NAMES, STATES, Search, view */
-/* global addSwatch, countText, drawOverview, drawView, durationText, itemAt, laneAt, layOut */
-/* global longestFirst, printable, showDetails, showList, timeText, titleOf, wallText */
-/* exported goTo, select */
+/* global d3, BREAKS, DATA, GROUPS, LANES, NR_GROUP_COLOURS, SPANS, STATE_NAMES, Search, view */
+/* global addSwatch, answerOf, arrange, bandOf, byId, countText, drawAxis, drawLanes, drawPlot */
+/* global durationText, element, fillList, findGroups, followAddress, groupColour, laneAt */
+/* global layOut, list, listen, loadModel, markList, printable, remember, rememberNow */
+/* global showCause, showDetails, textOf */
+/* exported brush, canvas, choose, filter, goTo, plot, redraw, scroller, resize, reveal, select */
+/* exported showLanes, stepThroughList, toggle, whole, zoom, zoomTo */
 
 /* The least that the view shows, and what it shows round an instant. */
 const LEAST_NS = 100, AROUND_NS = 2e6;
+/* The menu has the names with the slowest spans. A search finds the others. */
+const MAX_NAMES = 500;
 
-const canvas = d3.select("#lanes"), scroller = document.getElementById("scroller");
+const canvas = d3.select("#lanes"), scroller = byId("scroller");
 const whole = d3.scaleLinear([0, DATA.length], [0, 1]);
-const overview = d3.select("#overview svg").append("g");
+const plot = d3.select("#plot svg").append("g");
 const zoom = d3.zoom().scaleExtent([1, Math.max(DATA.length / LEAST_NS, 1)]).clickDistance(3);
 const brush = d3.brushX();
-let listed = [], pendingFrame = 0;
+let pendingFrame = 0, latestChoice, lastStep;
 
 function redraw() {
+	view.scroll = scroller.scrollTop;
+	remember();
 	pendingFrame ||= requestAnimationFrame(() => {
 		pendingFrame = 0;
 		view.scroll = scroller.scrollTop;
-		drawView();
+		drawLanes(drawAxis());
 	});
 }
 
 function zoomTo(start, end) {
 	const scale = Math.min(Math.max(DATA.length / (end - start), 1), zoom.scaleExtent()[1]);
+	const width = view.width * scale, left = whole((start + end) / 2) * scale - view.width / 2;
 
-	canvas.call(zoom.scaleTo, scale).call(zoom.translateTo, whole((start + end) / 2), 0);
+	canvas.call(zoom.transform, d3.zoomIdentity
+		.translate(-Math.min(Math.max(left, 0), width - view.width), 0).scale(scale));
 }
 
 function toggle(lane) {
@@ -36,216 +45,164 @@ function toggle(lane) {
 	showLanes(lane);
 }
 
-/* Show the lanes that have begun and not ended. @anchor stays where it is, if it can. */
+/* @anchor stays where it is on the screen, if it can. */
 function showLanes(anchor = laneAt(0)) {
-	const [start, end] = view.x.domain(), all = document.getElementById("all-threads").checked;
-	const above = anchor ? anchor.top - scroller.scrollTop : 0;
+	const above = view.lanes.includes(anchor) ? anchor.top - scroller.scrollTop : 0;
 
-	view.lanes = LANES.filter(lane => all || lane === view.selected?.lane ||
-		lane.start <= end && lane.end >= start);
-	layOut();
-	d3.select("#labels").selectAll("button").data(view.lanes).join("button")
-		.on("click", (_, lane) => toggle(lane))
-		.classed("current", lane => lane === view.selected?.lane)
-		.style("height", lane => `${lane.bottom - lane.top}px`)
-		.attr("aria-expanded", lane => view.expanded.has(lane)).attr("title", lane => lane.title)
-		.text("").append("div")
-		.text(lane => `${view.expanded.has(lane) ? "\u25be" : "\u25b8"} ${lane.title}`)
-		.append("small").text(lane => [
-			lane.pid > 0 && `process ${lane.pid}`,
-			lane.hiddenRows && countText(lane.hiddenRows, "more row"),
-		].filter(Boolean).join(", "));
+	arrange();
+	byId("labels").style.height = `${layOut()}px`;
 	if (view.lanes.includes(anchor))
 		scroller.scrollTop = anchor.top - above;
 	redraw();
 }
 
-function select(item) {
-	view.selected = item;
-	showDetails();
+/* Scroll as little as shows all from @top to @bottom, or else the start of that. */
+function reveal(top, bottom) {
+	scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, bottom - view.height));
 	redraw();
 }
 
-/* Select @item, and bring it and its stacks into view. */
-function goTo(item) {
-	const start = Math.max(item.start, 0), end = Math.min(item.end, DATA.length), { lane } = item;
-	const margin = end > start && item.kind !== "clock break" ? (end - start) / 4 :
-		Math.max(AROUND_NS / 2, end - start);
-
-	select(item);
-	zoomTo(start - margin, end + margin);
-	if (lane) {
-		view.expanded.add(lane);
-		showLanes();
-		if (lane.top < scroller.scrollTop || lane.bottom > scroller.scrollTop + view.height)
-			scroller.scrollTop = Math.min(lane.top, (lane.top + lane.bottom - view.height) / 2);
-	}
-}
-
-/* With no search, the list has the spans; with no spans, the longest stretches of any thread. */
-function search(query) {
-	const spans = LANES.flatMap(lane => lane.spans);
-
-	view.search = query ? new Search(query) : null;
-	listed = view.search?.results ?? longestFirst(spans.length ? spans :
-		LANES.flatMap(lane => lane.pieces.filter(piece => piece.stack)));
-	showList(view.search ? `${countText(listed.length, "match", "matches")}, the longest first` :
-		spans.length ? `${countText(spans.length, "span")}, the slowest first` :
-			"The longest stretches in one stack", listed);
-	drawOverview();
-	select(view.selected);
-}
-
-function stepThroughList(by) {
-	const index = listed.indexOf(view.selected);
-
-	if (listed.length)
-		goTo(listed.at(index < 0 ? Math.min(by, 0) : (index + by) % listed.length));
-	document.querySelector("#results .current")?.scrollIntoView({ block: "nearest" });
-}
-
 function resize() {
-	const [start, end] = view.x.domain();
+	const [start, end] = view.x.domain(), { width } = view;
 
-	view.width = Math.max(scroller.clientWidth - document.getElementById("labels").offsetWidth, 1);
+	view.width = Math.max(scroller.clientWidth - byId("labels").offsetWidth, 1);
 	view.height = scroller.clientHeight;
-	whole.range([0, view.width]);
-	d3.selectAll("#overview, #axis").style("width", `${view.width}px`);
-	zoom.extent([[0, 0], [view.width, 0]]).translateExtent([[0, 0], [view.width, 0]]);
-	brush.extent([[0, 0], [view.width, document.getElementById("overview").clientHeight]]);
-	overview.call(brush);
-	zoomTo(start, end);
-	drawOverview();
-}
-
-function itemUnder(event) {
-	const [x, y] = d3.pointer(event, canvas.node());
-	const isNear = item => !item.isMinor && Math.abs(view.x(item.end) - x) < 3;
-
-	return BREAKS.find(isNear) ?? itemAt(x, y);
-}
-
-function hover(event) {
-	const item = event.buttons ? null : itemUnder(event);
-	const time = Math.min(Math.max(view.x.invert(d3.pointer(event)[0]), 0), DATA.length);
-	const tooltip = d3.select("#tooltip").property("hidden", !item);
-
-	d3.select("#pointer").text(`+${(time / 1e9).toFixed(9)} s \u00b7 ${wallText(time)}`);
-	if (!item)
+	redraw();
+	if (view.width === width)
 		return;
 
-	tooltip.text([
-		titleOf(item).slice(0, 400),
-		item.end > item.start && durationText(item.end - item.start),
-		timeText(item.start, item.bound),
-		item.waker && `woken by ${NAMES[item.waker.name]}`,
-	].filter(Boolean).join("\n")).style("left", 0);
-
-	const { offsetWidth, offsetHeight } = tooltip.node();
-
-	tooltip.style("left", `${Math.min(event.clientX + 14, innerWidth - offsetWidth)}px`)
-		.style("top", `${Math.min(event.clientY + 14, innerHeight - offsetHeight)}px`);
+	whole.range([0, view.width]);
+	d3.selectAll("#plot, #axis").style("width", `${view.width}px`);
+	zoom.extent([[0, 0], [view.width, 0]]).translateExtent([[0, 0], [view.width, 0]]);
+	plot.call(brush.extent([[0, 0], [view.width, byId("plot").clientHeight]]));
+	zoomTo(start, end);
+	drawPlot(list.items);
 }
 
-function measure({ subject, sourceEvent }) {
-	const times = [subject.x, d3.pointer(sourceEvent, canvas.node())[0]]
-		.map(x => Math.round(view.x.copy().clamp(true).invert(x)));
+/* Show the answer for @item. Returns false if something else was chosen in the meantime. */
+async function select(item) {
+	latestChoice = item;
+	document.body.ariaBusy = true;
 
-	select({ kind: "range", lane: laneAt(subject.y), start: d3.min(times), end: d3.max(times) });
-}
+	const answer = await answerOf(item), { span } = item ?? {};
 
-function panBy(pixels) {
-	canvas.call(zoom.translateBy, -pixels / d3.zoomTransform(canvas.node()).k, 0);
-}
+	if (latestChoice !== item)
+		return false;
 
-const KEYS = new Map([
-	["w+=", () => canvas.call(zoom.scaleBy, 2)],
-	["s-", () => canvas.call(zoom.scaleBy, 1 / 2)],
-	["a", () => panBy(-view.width / 5)],
-	["d", () => panBy(view.width / 5)],
-	["0", () => zoomTo(0, DATA.length)],
-	["f", () => view.selected && goTo(view.selected)],
-	["n", () => stepThroughList(1)],
-	["p", () => stepThroughList(-1)],
-	["/", () => document.getElementById("search").select()],
-].flatMap(([keys, action]) => [...keys].map(key => [key, action])));
-
-function pressKey(event) {
-	if (event.target.id === "search") {
-		if (event.key === "Enter")
-			stepThroughList(event.shiftKey ? -1 : 1);
-	} else if (event.key === "Escape") {
-		select(null);
-	} else if (KEYS.has(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey) {
-		event.preventDefault();
-		KEYS.get(event.key)();
-	}
-}
-
-function isSideways(event) {
-	return Math.abs(event.deltaX) > Math.abs(event.deltaY);
-}
-
-function listen() {
-	zoom.filter(event => !event.button && !event.shiftKey && !isSideways(event))
-		.on("zoom", ({ transform, sourceEvent }) => {
-			view.x = transform.rescaleX(whole);
-			if (sourceEvent?.type === "mousemove")
-				scroller.scrollTop -= sourceEvent.movementY;
-			if (!overview.classed("moving"))
-				overview.call(brush.move, transform.k > 1 ? view.x.domain().map(whole) : null);
-			d3.select("#tooltip").property("hidden", true);
-			redraw();
-		})
-		.on("end", ({ sourceEvent: event }) =>
-			showLanes(laneAt(event?.clientY ? d3.pointer(event, canvas.node())[1] : 0)));
-	brush.on("brush end", ({ type, selection, sourceEvent }) => {
-		if (!sourceEvent)
-			return;
-		overview.classed("moving", true);
-		zoomTo(...(selection ?? whole.range()).map(whole.invert));
-		overview.classed("moving", type !== "end");
+	/* A stretch that ends where its span does is no better placed than that. */
+	if (span && (item.start === span.start || item.end === span.end))
+		item.bound = span.bound;
+	Object.assign(view, {
+		selected: item, answer, current: item?.lane ?? view.current,
+		onPath: new Set(answer?.steps.map(step => step.lane).filter(lane => !lane.isAbsent)),
 	});
-
-	canvas.call(d3.drag().container(canvas.node()).filter(event => event.shiftKey)
-		.subject(({ x, y }) => ({ x, y })).on("drag", measure))
-		.call(zoom).on("dblclick.zoom", null)
-		.on("wheel.move", event => {
-			event.preventDefault();
-			panBy(isSideways(event) ? event.deltaX : event.shiftKey ? event.deltaY : 0);
-		}, { passive: false })
-		.on("click", event => select(itemUnder(event)))
-		.on("dblclick", () => view.selected && goTo(view.selected))
-		.on("mousemove", hover)
-		.on("mouseleave", () => d3.select("#tooltip").property("hidden", true));
-
-	d3.select("#zoom-in").on("click", KEYS.get("w"));
-	d3.select("#zoom-out").on("click", KEYS.get("s"));
-	d3.select("#zoom-all").on("click", KEYS.get("0"));
-	d3.select("#all-threads").on("change", () => showLanes());
-	d3.select("#search").on("input", event => search(event.target.value));
-	d3.select(scroller).on("scroll", redraw);
-	d3.select(window).on("keydown", pressKey);
-	new ResizeObserver(resize).observe(scroller);
+	showDetails();
+	showCause();
+	markList();
+	drawPlot(list.items);
+	resize();
+	showLanes(item?.lane);
+	document.body.ariaBusy = false;
+	return true;
 }
 
-function start() {
-	document.title = `${printable(DATA.recording)} - perf clocks timeline`;
-	d3.select("#title").text(printable(DATA.recording));
-	d3.select("#summary").text(`${durationText(DATA.length)}, ` +
-		`${countText(LANES.filter(lane => lane.tid > 0).length, "thread")}, ` +
-		countText(BREAKS.length, "clock break"));
-	d3.select("#notes").selectAll("div").data(DATA.notes).join("div").text(note => note);
-	STATES.slice(0, -1).forEach(({ name }, state) => addSwatch(d3.select("#legend"), state, name));
+/* Select @item as a new entry of the history, unless @replaces; with @isFar, also zoom to it. */
+async function choose(item, isFar = false, replaces = false) {
+	if (!replaces)
+		rememberNow();
+	if (!await select(item))
+		return;
 
-	/* Show all stacks if there is room for them. */
-	view.expanded = new Set(LANES);
+	if (isFar) {
+		const start = Math.max(item.start, 0), end = Math.min(item.end, DATA.length);
+		const margin = end > start && item.lane ? (end - start) / 8 :
+			Math.max(AROUND_NS / 2, end - start);
+
+		if (item.kind === "frame")
+			view.expanded.add(item.lane);
+		zoomTo(start - margin, end + margin);
+	}
+	if (item?.lane) {
+		const { top = item.lane.top, height = 40 } = bandOf(item) ?? {};
+
+		if (isFar)
+			reveal(item.lane.top, d3.max([item.lane, ...view.onPath], lane => lane.bottom));
+		reveal(top - 4, top + height + (isFar ? Math.min(view.height / 3, 80) : 0));
+	}
+	if (replaces)
+		remember();
+	else
+		rememberNow(true);
+}
+
+function goTo(item) {
+	return choose(item, true);
+}
+
+/* A run of steps is one entry of the history. Only a single step goes round the end. */
+function stepThroughList(by) {
+	const { items } = list, pending = items.indexOf(latestChoice);
+	const index = pending < 0 ? list.index : pending;
+	const next = Math.abs(by) > 1 ? Math.min(Math.max(index + by, 0), items.length - 1) :
+		index < 0 ? Math.min(by, 0) : (index + by) % items.length;
+	const goesOn = index >= 0 && lastStep === latestChoice;
+
+	if (items.length)
+		choose(lastStep = items.at(next), true, goesOn);
+}
+
+/* List what has @query, among the spans of @group if that is not 0. */
+function filter(query, group = view.group) {
+	if (query !== (view.search?.query ?? ""))
+		view.search = query ? new Search(query) : null;
+	byId("group").value = view.group = group;
+	d3.selectAll("#groups button").attr("aria-pressed", one => one === group);
+	view.graph?.search(query);
+	fillList();
+	drawPlot(list.items);
+	redraw();
+}
+
+function addGroups() {
+	const groups = [...GROUPS.keys()].slice(0, MAX_NAMES);
+
+	for (const group of groups)
+		element(byId("group"), "option", "",
+			`${textOf(group).slice(0, 80)} (${GROUPS.get(group).nr})`).value = group;
+	byId("group").hidden = groups.length < 2;
+	d3.select("#groups").selectAll("button").data(groups.slice(0, NR_GROUP_COLOURS))
+		.join("button").attr("class", "swatch").attr("tabindex", -1).text(textOf)
+		.attr("title", textOf).style("--state", group => `var(--${groupColour(group)})`)
+		.on("click", (_, group) => filter(byId("search").value, group === view.group ? 0 : group));
+}
+
+async function start() {
+	document.title = `${printable(DATA.recording)} - perf clocks timeline`;
+	byId("title").textContent = printable(DATA.recording);
+	DATA.notes.forEach(note => element(byId("notes"), "p", "note", note));
+	STATE_NAMES.slice(0, -1).forEach(name => addSwatch(byId("legend"), name));
+	addSwatch(byId("legend"), "path", "critical path");
+
+	await loadModel();
+	byId("summary").textContent = `${durationText(DATA.length)}, ` +
+		`${countText(LANES.filter(lane => lane.tid > 0).length, "thread")}, ` +
+		countText(BREAKS.filter(item => !item.isZone).length, "clock break");
+	document.body.classList.toggle("no-spans", !SPANS.length);
+	findGroups();
+	addGroups();
+
+	/* Without spans to lead the way, show all stacks if there is room for them. */
+	view.lanes = LANES;
+	view.expanded = new Set(SPANS.length ? [] : LANES);
 	if (layOut() > scroller.clientHeight && LANES.length > 1)
 		view.expanded.clear();
 
 	listen();
 	resize();
-	search("");
+	await followAddress();
 }
 
-start();
+start().catch(error => {
+	element(byId("notes"), "p", "note", `This page cannot be shown: ${error}`);
+	throw error;
+});

@@ -1,39 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The data, as timeline-html.c prints it: a list of the lanes, and then one object with the
- * rest. Times are nanoseconds from the origin; a bound of null is unknown.
- *
- * stacks:	[function, outermost frame, ...]
- * wall:	[first, last, "first_ns", "last_ns", offset_s, bound]
- * breaks:	[first, last, text, is_minor]
- * gaps:	[first, last]
- * pieces:	[since the last one, length, state, stack, samples, waker, its tid, its stack]
- * events:	[time, event, stack]
- * entries:	[start, length or -1, name, text, source, line, bound]
+ * The data of timeline-html.c. Times are nanoseconds from the origin, and texts and stacks are
+ * known by number. To open quickly, a text or the pieces of a lane are read when first used.
  *
  * An item has a kind, a start and an end. A row is items in order, of which none overlap.
  */
 "use strict";
-/* global d3, printable */
-/* exported DATA, NAMES, STACKS, LANES, BREAKS, GAPS, STATES, RUNNING, RUNNABLE, UNKNOWN */
-/* exported firstFrom, itemsIn */
+/* global d3, Reader, byId, printable, unpack */
+/* exported DATA, PACKED, STACKS, THREADS, LANES, SPANS, GAPS, RUNNING, BLOCKED, RUNNABLE */
+/* exported UNKNOWN, firstFrom, itemsIn, loadModel, readWake, textOf, textPlaces */
 
-const PARTS = JSON.parse(document.getElementById("data").textContent);
-const DATA = { ...PARTS.pop(), lanes: PARTS };
-const NAMES = DATA.names.map(printable);
-const STACKS = DATA.stacks.map(([own, ...frames]) => ({ own, frames }));
-const BREAKS = DATA.breaks.map(([start, end, name, isMinor]) =>
-	({ kind: "clock break", start, end, name, isMinor })).sort((a, b) => a.start - b.start);
-const GAPS = DATA.gaps.map(([start, end]) => ({ start, end })).filter(gap => gap.start < gap.end);
-
-/* enum thread_state */
+const { about: DATA, ...PACKED } = JSON.parse(byId("data").textContent);
+const GAPS = DATA.gaps.map(([start, end]) => ({ start, end }));
 const [RUNNING, BLOCKED, RUNNABLE, UNKNOWN] = [0, 1, 2, 3];
-const STATES = [
-	{ name: "running", colour: "#2e9e5b" },
-	{ name: "blocked", colour: "#9db1cf" },
-	{ name: "runnable", colour: "#f0a020" },
-	{ name: "unknown", colour: "#e4e7ec" },
-];
+
+/* These are empty until loadModel() is done. THREADS also has those that are not shown. */
+let STACKS = [], THREADS = [], LANES = [], SPANS = [], textPlaces = [];
+let textBytes, pieceBytes;
+const texts = [];
+
+function textOf(number) {
+	return texts[number] ??= new Reader(textBytes, textPlaces[number]).text();
+}
 
 /* The index of the first item of @row that ends at @time or later. */
 const firstFrom = d3.bisector(item => item.end).left;
@@ -43,52 +31,90 @@ function* itemsIn(row, start, end) {
 		yield row[i];
 }
 
-/* Put each span in the first row that is free, so that an inner one is below its outer one. */
-function packRows(spans) {
-	const rows = [];
-
-	for (const span of spans) {
-		const row = rows.find(other => other.at(-1).end <= span.start);
-
-		if (row)
-			row.push(span);
-		else
-			rows.push([span]);
-	}
-	return rows;
+function readWake(from) {
+	return { name: from.number(), lane: THREADS[from.number()], stack: from.number() };
 }
 
 class Lane {
-	constructor({ pid, tid, name, pieces, events, entries }) {
-		const lane = this;
+	/* Each lane has a place in THREADS, which is its @number. */
+	constructor(number) {
+		Object.assign(this, { number, lines: [], spanRows: [], nrPieces: 0, nrEvents: 0 });
+	}
+
+	read(from) {
+		for (const key of ["pid", "tid", "name", "start", "end", "runningNs", "depth", "parent",
+			"born", "offset", "nrPieces", "nrEvents"])
+			this[key] = from.number();
+		this.comm = textOf(this.name) || "thread";
+		this.title = this.comm + (this.tid > 0 ? ` ${this.tid}` : "");
+
+		let start = 0;
+
+		this.entries = from.list(() => this.addEntry(from, start += from.number()));
+		return this;
+	}
+
+	/* A span goes into the first row that is free, so an inner one is below its outer one. */
+	addEntry(from, start) {
+		const end = start + from.number(), rank = from.number();
+		const entry = {
+			kind: rank < 0 ? "line" : "span", lane: this, start, end, name: from.number(),
+			text: from.number(), group: from.number(), source: from.number(), line: from.number(),
+			bound: from.number(), index: rank < 0 ? this.lines.length : rank, row: 0,
+		};
+
+		if (entry.bound < 0)
+			entry.bound = Infinity;
+		if (start < this.start)
+			this.start = start;
+		if (end > this.end)
+			this.end = end;
+		if (rank < 0) {
+			this.lines.push(entry);
+			return entry;
+		}
+
+		while (this.spanRows[entry.row]?.at(-1).end > start)
+			entry.row++;
+		(this.spanRows[entry.row] ??= []).push(entry);
+		return entry;
+	}
+
+	/* A wait that a thread ended is followed from @since, when it was first tried. */
+	get schedule() {
+		if (this.decoded)
+			return this.decoded;
+
+		const from = new Reader(pieceBytes, this.offset), lane = this;
 		let end = 0;
+		const pieces = from.list(index => {
+			const start = end + from.number();
 
-		Object.assign(this, { pid, tid, name });
-		this.title = (NAMES[name] || "thread") + (tid > 0 ? ` ${tid}` : "");
-		this.pieces = pieces.map(([since, length, state, stack, samples, ...waker]) => {
-			const start = end + since;
-
-			end = start + length;
+			end = start + from.number();
 			return {
-				kind: "state", lane, start, end, state, stack, samples,
-				waker: waker.length ? { name: waker[0], tid: waker[1], stack: waker[2] } : null,
+				kind: "state", lane, index, start, end, state: from.number(), stack: from.number(),
+				wake: !from.flag() ? null :
+					{ ...readWake(from), isFutex: from.flag(), since: start - from.number() },
 			};
-		});
-		this.events = events.map(([time, event, stack]) =>
-			({ kind: "sample", lane, start: time, end: time, name: event, stack }));
-		this.entries = entries.map(([start, length, label, text, source, line, bound]) => ({
-			kind: length < 0 ? "line" : "span", lane, start, end: start + Math.max(length, 0),
-			name: label, text, source, line, bound: bound ?? Infinity,
-		}));
+		}, this.nrPieces);
+		const events = from.list(index => {
+			const start = from.number(), name = from.number();
 
-		this.lines = this.entries.filter(entry => entry.kind === "line");
-		this.spans = this.entries.filter(entry => entry.kind === "span");
-		this.spanRows = packRows(this.spans);
-		this.byState = STATES.map((_, state) => this.pieces.filter(p => p.state === state));
-		this.runningNs = d3.sum(this.byState[RUNNING], piece => piece.end - piece.start);
-		this.start = d3.min([this.pieces, this.events, this.entries], row => row[0]?.start);
-		this.end = d3.max([this.pieces, this.events, this.entries].flat(), item => item.end);
-		this.depth = d3.max(this.pieces, piece => STACKS[piece.stack].frames.length) ?? 0;
+			return { kind: "sample", lane, index, start, end: start, name, stack: from.number() };
+		}, this.nrEvents);
+		/* Where they share a pixel, the later rows show. */
+		const stateRows = [BLOCKED, RUNNABLE, RUNNING].map(state =>
+			pieces.filter(piece => piece.state === state));
+
+		return this.decoded = { pieces, events, stateRows };
+	}
+
+	get pieces() {
+		return this.schedule.pieces;
+	}
+
+	get events() {
+		return this.schedule.events;
 	}
 
 	/* One row: the program's own function that the thread was in. */
@@ -97,17 +123,14 @@ class Lane {
 			return this.ownRow;
 
 		this.ownRow = [];
-		for (const piece of this.pieces.filter(p => p.stack)) {
-			const name = STACKS[piece.stack].own, last = this.ownRow.at(-1);
-			const waits = piece.state === BLOCKED;
+		for (const { start, end, stack, state } of this.pieces.filter(piece => piece.stack)) {
+			const { own: name, ownDepth: depth } = STACKS[stack], last = this.ownRow.at(-1);
+			const waits = state === BLOCKED;
 
-			if (last?.end === piece.start && last.name === name && last.waits === waits)
-				last.end = piece.end;
+			if (last?.end === start && last.name === name && last.waits === waits)
+				last.end = end;
 			else
-				this.ownRow.push({
-					kind: "function", lane: this, start: piece.start, end: piece.end,
-					name, waits,
-				});
+				this.ownRow.push({ kind: "function", lane: this, start, end, name, depth, waits });
 		}
 		return this.ownRow;
 	}
@@ -128,43 +151,42 @@ class Lane {
 				if (goesOn)
 					last.end = end;
 				else
-					row.push({ kind: "frame", lane: this, start, end, name });
+					row.push({ kind: "frame", lane: this, start, end, name, depth });
 			});
 		}
 		return this.stackRows;
 	}
-
-	/*
-	 * The time from @start to @end by state, and by cause, the longest first. A cause
-	 * is a state and a stack; but a stack is no reason to have to wait for a CPU.
-	 */
-	split(start, end) {
-		const ns = STATES.map(() => 0), causes = new Map();
-
-		for (const piece of itemsIn(this.pieces, start, end)) {
-			const overlap = Math.min(piece.end, end) - Math.max(piece.start, start);
-			const key = piece.state === RUNNABLE ? -1 : piece.stack * STATES.length + piece.state;
-			const cause = causes.get(key) ?? { ns: 0, nr: 0, longestNs: 0 };
-
-			if (overlap <= 0)
-				continue;
-			ns[piece.state] += overlap;
-			cause.ns += overlap;
-			cause.nr += piece.state === RUNNING ?
-				piece.samples * overlap / (piece.end - piece.start) : 1;
-			if (overlap > cause.longestNs)
-				Object.assign(cause, { longestNs: overlap, longest: piece });
-			causes.set(key, cause);
-		}
-		ns[UNKNOWN] = end - start - d3.sum(ns);
-		return { ns, causes: d3.sort(causes.values(), cause => -cause.ns) };
-	}
 }
 
-/* Logs first, then the processes that have spans or lines, then the busiest. */
-const LANES = d3.sort(d3.group(DATA.lanes.map(lane => new Lane(lane)), lane => lane.pid).values(),
-	lanes => lanes[0].pid > 0,
-	lanes => !lanes.some(lane => lane.entries.length),
-	lanes => -d3.sum(lanes, lane => lane.runningNs)).flat();
+function readStack(from) {
+	const own = from.number(), frames = from.list(() => from.number());
 
-delete DATA.lanes;
+	return { own, frames, ownDepth: Math.max(frames.lastIndexOf(own), 0) };
+}
+
+async function loadModel() {
+	const [lanes, pieces, stacks, all] = await Promise.all(
+		[PACKED.lanes, PACKED.pieces, PACKED.stacks, PACKED.texts].map(unpack));
+
+	pieceBytes = pieces.bytes;
+	textBytes = all.bytes;
+	textPlaces = all.rest(() => all.skipText());
+	STACKS = [{ own: 0, frames: [], ownDepth: 0 }, ...stacks.rest(() => readStack(stacks))];
+	LANES = lanes.rest(number => new Lane(number).read(lanes));
+	THREADS = [...LANES, ...DATA.others.map(printable).map((title, i) =>
+		Object.assign(new Lane(LANES.length + i), { title, comm: title, isAbsent: true }))];
+
+	/* A span's index is its place among all, slowest first. Some may not be shown. */
+	const rows = LANES.flatMap(lane => lane.spanRows);
+	const byIndex = new Array(d3.max(rows, row => d3.max(row, span => span.index + 1)) ?? 0);
+
+	for (const row of rows)
+		row.forEach(span => byIndex[span.index] = span);
+	SPANS = byIndex.filter(Boolean);
+
+	/* Logs first, then the processes that have spans or lines, then the busiest. */
+	LANES = d3.sort(d3.group(LANES, lane => lane.pid).values(),
+		group => group[0].pid > 0,
+		group => !group.some(lane => lane.entries.length),
+		group => -d3.sum(group, lane => lane.runningNs)).flat();
+}

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The side panel: a list to choose from, and where the time of the choice went. */
+/* The answer in words: the details at the side, and the cause below the lanes. */
 "use strict";
-/* global d3, BREAKS, DATA, GAPS, LANES, NAMES, RUNNABLE, RUNNING, STACKS, STATES, UNKNOWN, view */
-/* global boundText, countText, durationText, firstFrom, goTo, select, wallText */
-/* exported showList, showDetails, titleOf, timeText, addSwatch */
+/* global d3, BREAKS, DATA, FlameGraph, GAPS, RUNNING, SPANS, STACKS, STATE_NAMES */
+/* global addSwatch, boundText, byId, countText, durationText, element, firstFrom */
+/* global goTo, itemsIn, printable, remember, textOf, view, wallText */
+/* exported showDetails, showCause, titleOf, timeText */
 
-const MAX_LISTED = 200, MAX_CAUSES = 8, MAX_THREADS = 12;
+/* A list shows so many rows, and has the others behind one that opens. */
+const FEW_ROWS = 6;
 
 function titleOf(item) {
 	if (item.kind === "state")
-		return STATES[item.state].name + (item.stack ? ` in ${NAMES[STACKS[item.stack].own]}` : "");
-	return item.kind === "range" ? "Measured time" : NAMES[item.name];
+		return STATE_NAMES[item.state] +
+			(item.stack ? ` in ${textOf(STACKS[item.stack].own)}` : "");
+	if (item.kind === "range")
+		return `A stretch of ${item.lane?.title ?? "time"}`;
+	return item.kind === "thread" ? item.lane.title : item.title ?? textOf(item.name);
 }
 
 function timeText(time, slack) {
@@ -19,162 +24,258 @@ function timeText(time, slack) {
 	return wallText(time, slack);
 }
 
-function addSwatch(parent, state, text) {
-	const label = parent.append("span");
-
-	label.append("span").attr("class", "swatch").style("background", STATES[state].colour);
-	label.append("span").text(text);
+function addLink(parent, text, item) {
+	element(parent, "button", "link", text).onclick = () => goTo(item);
 }
 
-function addLink(parent, text, action) {
-	parent.append("button").attr("class", "link").text(text).on("click", action);
-}
-
-function showList(heading, items) {
-	const isTimed = item => item.end > item.start && !["thread", "clock break"].includes(item.kind);
-	const rows = d3.select("#results ol").text("").selectAll("li").data(items.slice(0, MAX_LISTED))
-		.join("li").append("button").on("click", (_, item) => goTo(item));
-
-	d3.select("#results h2").text(heading);
-	rows.append("b").text(item => isTimed(item) ? durationText(item.end - item.start) : item.kind);
-	rows.append("span").text(titleOf);
-	rows.append("small").text(item => item.lane?.title);
+/* A link to what @lane did during @item; or only its name, if the page does not have it. */
+function addThread(parent, lane, item, { start, end } = item, text = lane.title) {
+	if (lane.nrPieces)
+		addLink(parent, text,
+			{ kind: "range", lane, start, end, span: item.kind === "span" ? item : item.span });
+	else
+		parent.append(text);
 }
 
 /* Innermost first, as perf clocks slowest has it. */
 function addStack(parent, stack) {
-	parent.append("div").attr("class", "frames")
-		.text(STACKS[stack].frames.map(name => NAMES[name]).reverse().join(" < "));
+	if (stack)
+		element(parent, "div", "frames", STACKS[stack].frames.map(textOf).reverse().join(" < "));
 }
 
-function addSplit(parent, ns) {
-	const states = d3.range(STATES.length).filter(state => ns[state] > 0);
-	const figures = parent.append("div").attr("class", "split");
+function addRows(parent, heading, rows, addRow) {
+	if (!rows.length)
+		return;
 
-	figures.append("div").attr("class", "bar").selectAll("div").data(states).join("div")
-		.style("flex", state => ns[state] / d3.sum(ns) * 100)
-		.style("background", state => STATES[state].colour);
-	for (const state of states)
-		addSwatch(figures, state, `${STATES[state].name} ${durationText(ns[state])}`);
+	const section = element(parent, "section", heading.toLowerCase().replaceAll(" ", "-"));
+	const nrShown = FEW_ROWS + (rows.length === FEW_ROWS + 1), rest = rows.slice(nrShown);
+
+	element(section, "h3", "", heading);
+	rows.slice(0, nrShown).forEach(row => addRow(section, row));
+	if (!rest.length)
+		return;
+
+	const more = element(section, "details", "more");
+	const ns = d3.sum(rest, row => row.ns);
+
+	element(more, "summary", "", `${rest.length} more${ns ? `, with ${durationText(ns)}` : ""}`);
+	more.addEventListener("toggle", () => rest.forEach(row => addRow(more, row)), { once: true });
 }
 
-/* The link leads to what the waker was doing during the wait. */
-function addWaker(parent, piece) {
-	const lane = LANES.find(other => other.tid === piece.waker.tid);
-	const line = parent.append("div");
-
-	line.append("span").text("woken by ");
-	if (lane)
-		addLink(line, NAMES[piece.waker.name],
-			() => goTo({ kind: "range", lane, start: piece.start, end: piece.end }));
-	else
-		line.append("span").text(NAMES[piece.waker.name]);
-	if (NAMES[piece.waker.name] !== "a timer")
-		addStack(parent, piece.waker.stack);
-}
-
-/* Time on a CPU is shared out among the samples, so it is an estimate. */
-function addCause(parent, { ns, nr, longest }) {
-	const isSampled = longest.state === RUNNING && longest.stack;
-	const box = parent.append("div").attr("class", "cause")
-		.style("border-color", STATES[longest.state].colour);
-
-	box.append("b").text(`${isSampled ? "about " : ""}${durationText(ns)} ` +
-		(longest.state === RUNNABLE ? "waiting for a CPU" : titleOf(longest)));
-	box.append("small").text(" " +
-		countText(Math.round(nr), longest.state === RUNNING ? "sample" : "wait"));
-	if (longest.state !== RUNNABLE)
-		addStack(box, longest.stack);
-	if (longest.waker)
-		addWaker(box, longest);
-}
-
-function addThread(parent, { lane, start, end }) {
-	const { ns, causes } = lane.split(start, end);
-	const restNs = d3.sum(causes.slice(MAX_CAUSES), cause => cause.ns);
-
-	parent.append("h2").text("Where the time went");
-	addSplit(parent, ns);
-	causes.slice(0, MAX_CAUSES).forEach(cause => addCause(parent, cause));
-	if (restNs)
-		parent.append("p").attr("class", "muted").text(`and ${durationText(restNs)} elsewhere`);
-}
-
-/* With no thread named, show those that it can have been. */
-function addThreads(parent, { lane, start, end }) {
-	const threads = LANES.filter(other => !(lane?.pid > 0) || other.pid === lane.pid)
-		.map(other => ({ other, ns: other.split(start, end).ns }))
-		.filter(({ ns }) => ns[UNKNOWN] < end - start)
-		.sort((a, b) => b.ns[RUNNING] - a.ns[RUNNING]);
-
-	if (threads.length)
-		parent.append("h2").text("Threads at that time, the busiest first");
-	for (const { other, ns } of threads.slice(0, MAX_THREADS)) {
-		addLink(parent.append("div").style("margin-top", "6px"), other.title,
-			() => goTo({ kind: "range", lane: other, start, end }));
-		addSplit(parent, ns);
-	}
-}
-
-function addFacts(parent, item) {
-	const list = parent.append("dl"), hasLength = item.end > item.start;
+function addFacts(parent, item, answer) {
+	const list = element(parent, "dl"), hasLength = item.end > item.start;
 	const fact = (name, text) => {
-		list.append("dt").text(name);
-		list.append("dd").text(text);
+		element(list, "dt", "", name);
+		return element(list, "dd", "", text);
 	};
 
-	if (item.lane?.tid > 0)
-		fact("thread", item.lane.title + (item.lane.pid > 0 ? `, process ${item.lane.pid}` : ""));
+	if (answer?.owner) {
+		const entry = fact("thread");
+
+		addThread(entry, answer.owner, item);
+		entry.append(answer.isNamed ? "" : answer.isByName ? " (by its name)" : " (inferred)");
+	} else if (answer?.candidates?.length) {
+		const entry = fact("thread", "one of ");
+
+		answer.candidates.forEach((lane, i) => {
+			entry.append(i ? ", " : "");
+			addThread(entry, lane, item);
+		});
+		entry.append(answer.hasMoreCandidates ? " and more" : "");
+	} else if (item.kind === "span" && item.lane.tid > 0) {
+		addThread(fact("thread"), item.lane, item);
+	} else if (item.lane?.tid > 0) {
+		fact("thread", item.lane.title);
+	}
 	if (hasLength)
-		fact(item.kind === "clock break" ? "within" : "length",
-			durationText(item.end - item.start) +
+		fact(item.lane ? "length" : "within", durationText(item.end - item.start) +
 			(item.bound ? `, each end ${boundText(item.bound)}` : ""));
 	fact(hasLength ? "from" : "at", timeText(item.start, item.bound));
 	if (hasLength)
 		fact("to", timeText(item.end, item.bound));
+	if (item.span)
+		addLink(fact("during"), titleOf(item.span), item.span);
 	if (item.source)
-		fact("source", NAMES[item.source] + (item.line ? `:${item.line}` : ""));
+		fact("source", textOf(item.source) + (item.line ? `:${item.line}` : "") +
+			(DATA.host ? `, on ${printable(DATA.host)}` : ""));
 }
 
-function addWarnings(parent, item) {
+/* Those about ordinary requests concern only a span. */
+function addNotes(parent, item, answer) {
 	const overlaps = other => other.start <= item.end && other.end >= item.start;
-	const warn = text => parent.append("p").attr("class", "warning").text(text);
 	const broken = BREAKS.find(other => other !== item && !other.isMinor && overlaps(other));
+	const notes = !answer ? [] : [...answer.notes, ...DATA.note_texts.filter(note => note.holds &&
+		(item.kind === "span" || !note.name.includes("ordinary")))];
 
-	if (GAPS.some(overlaps))
-		warn("Records were lost in this time, so states and stacks may be wrong.");
+	for (const { name, text } of notes)
+		element(parent, "p", "note", text).dataset.name = name;
+	if (item.kind !== "span" && !notes.some(note => note.name === "lost") && GAPS.some(overlaps))
+		element(parent, "p", "note", "Records were lost in this time, so some of it is unknown.");
 	if (broken)
-		warn(`The clock has a break in this time (${NAMES[broken.name]}).`);
-	if (item.kind === "span" && item.bound > (item.end - item.start) / 10)
-		warn("Its stamp is coarse: much of what is shown may belong to something else.");
+		element(parent, "p", "note", `The wall clock changes in this time: ${broken.title}.`);
+}
+
+function addSplit(parent, { ns, hasOrdinary, foreign }) {
+	const section = element(parent, "section", "split");
+
+	element(section, "h3", "", "Where its thread's time went");
+
+	const bar = element(section, "div", "bar"), table = element(section, "table");
+
+	STATE_NAMES.forEach((name, state) => {
+		const ordinaryNs = hasOrdinary ? DATA.ordinary_ns[state] : undefined;
+
+		if (!ns[state] && !ordinaryNs)
+			return;
+
+		const row = element(table, "tr");
+
+		element(bar, "div").style.cssText =
+			`flex: ${100 * ns[state] / d3.sum(ns)}; background: var(--${name})`;
+		addSwatch(element(row, "th"), name);
+		element(row, "td", "", durationText(ns[state]));
+		element(row, "td", "muted",
+			ordinaryNs === undefined ? "" : `ordinarily ${durationText(ordinaryNs)}`);
+	});
+	if (!foreign?.ns)
+		return;
+
+	const line = element(section, "p", "", `Of that, ${durationText(foreign.ns)} went to `);
+	const other = SPANS.find(span => span.line === foreign.line && span.source === foreign.source);
+
+	if (other?.line)
+		addLink(line, "other requests", other);
+	else
+		line.append("other requests");
+}
+
+/* Time on a CPU is shared out among the samples, so it is an estimate. */
+function addFunction(parent, { state, name, ns, count, stack }) {
+	const box = element(parent, stack ? "details" : "div", "row");
+	const summary = stack ? element(box, "summary") : box;
+
+	box.style.borderColor = `var(--${STATE_NAMES[state]})`;
+	summary.append(`${state === RUNNING && count ? "about " : ""}${durationText(ns)} ` +
+		`${STATE_NAMES[state]}${name ? " in " : ", not sampled"}`);
+	element(summary, "b", "", textOf(name));
+	if (count)
+		element(summary, "small", "",
+			` ${countText(count, state === RUNNING ? "sample" : "wait")}`);
+	addStack(box, stack);
+}
+
+/* Each thread of the path, with its time there, from its first step to its last. */
+function threadsOf(steps) {
+	return d3.sort(d3.group(steps, step => step.lane), ([, own]) => own[0].start)
+		.map(([lane, own]) => ({
+			lane, start: own[0].start, end: own.at(-1).end,
+			ns: d3.sum(own, step => step.end - step.start),
+		})).sort((a, b) => b.ns - a.ns);
+}
+
+function addWaker(parent, item, wake, threads) {
+	const box = element(parent, "div", "row", `${durationText(wake.ns)} by `);
+
+	if (wake.lane)
+		addThread(box, wake.lane, item, threads.find(({ lane }) => lane === wake.lane),
+			textOf(wake.name));
+	else
+		box.append(textOf(wake.name));
+	addStack(box, wake.stack);
+}
+
+function addAnswer(parent, item, answer) {
+	const threads = threadsOf(answer.steps), { functions = [], unsampledNs } = answer;
+	/* Where the kernel could not be sampled, that time is a function already. */
+	const unsampled = unsampledNs && functions.every(row => row.stack) ?
+		[{ state: RUNNING, name: 0, ns: unsampledNs }] : [];
+
+	if (answer.owner || item.kind !== "span")
+		addSplit(parent, answer);
+	addRows(parent, "Functions", d3.sort([...functions, ...unsampled], row => -row.ns),
+		addFunction);
+	addRows(parent, "Woken", answer.wakers ?? (item.wake ?
+		[{ ...item.wake, ns: item.end - item.start }] : []),
+	(section, wake) => addWaker(section, item, wake, threads));
+	addRows(parent, "On the critical path", threads.length > 1 ? threads : [], (section, row) => {
+		const box = element(section, "div", "row", `${durationText(row.ns)} in `);
+
+		box.style.borderColor = "var(--path)";
+		addThread(box, row.lane, item, row);
+	});
+}
+
+function addInstant(parent, item) {
+	const { pieces, lines, events } = item.lane, piece = pieces[firstFrom(pieces, item.start)];
+	const others = [...itemsIn(item.kind === "line" ? lines : events, item.start, item.end)];
+
+	addStack(parent, item.stack);
+	if (piece?.start <= item.start)
+		addLink(element(parent, "p"), `The thread was ${titleOf(piece)}`, piece);
+	addRows(parent, "At the same time", others.filter(other => other !== item),
+		(section, other) => addLink(element(section, "div", "row"), titleOf(other), other));
 }
 
 function showDetails() {
-	const panel = d3.select("#details").text(""), item = view.selected;
+	const panel = byId("details"), { selected: item, answer } = view;
 
-	d3.selectAll("#results button").classed("current", other => other === item);
-	d3.selectAll("#labels button").classed("current", lane => lane === item?.lane);
+	/* A link that had the focus is about to go. */
+	if (panel.contains(document.activeElement))
+		panel.focus({ preventScroll: true });
+	panel.replaceChildren();
+	panel.scrollTop = 0;
 	if (!item) {
-		panel.append("p").attr("class", "muted")
-			.text("Choose a span, a function or a stretch of a thread to see where its time went.");
+		element(panel, "p", "muted", "Choose a span in the list or in the plot to see why it " +
+			"took that long. Any function or stretch of a thread can be chosen too.");
 		return;
 	}
 
-	panel.append("h3").text(titleOf(item));
-	addFacts(panel, item);
+	element(panel, "h2", "", titleOf(item));
+	if (item.kind === "span")
+		element(panel, "p", "verdict", answer?.headline ??
+			"Only slower spans were judged. Write a page of this time with --time.");
+	addFacts(panel, item, answer);
 	if (item.text && item.text !== item.name)
-		panel.append("pre").text(NAMES[item.text]);
-	if (item.kind === "sample")
-		addStack(panel, item.stack);
-	addWarnings(panel, item);
+		element(panel, "pre", "", textOf(item.text));
+	addNotes(panel, item, answer);
+	if (answer)
+		addAnswer(panel, item, answer);
+	else if (item.kind === "line" || item.kind === "sample")
+		addInstant(panel, item);
+}
 
-	if (item.end > item.start && item.kind !== "clock break") {
-		(item.lane?.pieces.length ? addThread : addThreads)(panel, item);
-		return;
+/* The widest stack leads to the cause. If it is deep, show it from its last thread on. */
+function scrollToCause(graph, box) {
+	let node = graph.root, thread = node;
+
+	for (; node.children[0]?.ns > node.ns / 2; node = node.children[0]) {
+		if (node.name.startsWith("[waiting for thread"))
+			thread = node;
 	}
 
-	const piece = item.lane?.pieces[firstFrom(item.lane.pieces, item.start)];
+	const topOf = one => graph.boxes.get(one)?.offsetTop ?? 0;
 
-	if (piece?.start <= item.start)
-		addLink(panel.append("p"), `The thread was ${titleOf(piece)}`, () => select(piece));
+	box.scrollTop = Math.min(topOf(thread), topOf(node) + 60 - box.clientHeight);
+}
+
+function showCause() {
+	const { selected: item, answer } = view, box = byId("flame");
+
+	byId("cause").hidden = !answer;
+	box.hidden = !answer?.steps.length;
+	box.replaceChildren();
+	view.graph = null;
+	if (!answer)
+		return;
+
+	byId("subject").textContent = answer.because ?
+		`${textOf(item.group).slice(0, 80)} took ${durationText(item.end - item.start)}` :
+		`The critical path of ${item.lane.title} over ${durationText(item.end - item.start)}`;
+	byId("because").textContent = answer.because ?? "";
+	byId("shared").hidden = !answer.isShared || box.hidden;
+	if (box.hidden)
+		return;
+	view.graph = new FlameGraph(box, answer.flame(), () => remember());
+	view.graph.search(view.search?.query ?? "");
+	scrollToCause(view.graph, box);
 }

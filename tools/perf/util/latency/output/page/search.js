@@ -1,35 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What has a piece of text in it, in any case. */
 "use strict";
-/* global d3, BREAKS, DATA, LANES, NAMES, STACKS, itemsIn */
-/* exported Search, longestFirst */
+/* global d3, BLOCKED, BREAKS, DATA, LANES, STACKS, itemsIn, textOf, textPlaces */
+/* exported Search, callsOf, longestFirst */
+
+let lowerCaseTexts;
 
 function longestFirst(items) {
-	return d3.sort(items, (a, b) => b.end - b.start - (a.end - a.start) || a.start - b.start);
+	return items.sort((a, b) => b.end - b.start - (a.end - a.start) || a.start - b.start);
+}
+
+/*
+ * Each stretch that @lane spent in or below a function. @depthsOf gives the depths of those that
+ * count in a stack. A call goes on while the thread is preempted, or runs between two samples.
+ */
+function callsOf(lane, depthsOf) {
+	const calls = [];
+	let open = [], lastEnd;
+
+	for (const { start, end, stack, state } of lane.pieces) {
+		if (start !== lastEnd || (!stack && state === BLOCKED))
+			open = [];
+		lastEnd = end;
+		if (!stack)
+			continue;
+
+		open = depthsOf(stack).map(depth => {
+			const name = STACKS[stack].frames[depth];
+			const call = open.find(other => other.name === name) ??
+				calls[calls.push({ kind: "frame", lane, start, end, name, depth }) - 1];
+
+			call.end = end;
+			return call;
+		});
+	}
+	return calls;
 }
 
 class Search {
 	constructor(query) {
-		const wanted = query.toLowerCase();
+		const wanted = query.toLowerCase(), has = text => text.toLowerCase().includes(wanted);
 
-		this.inName = NAMES.map(name => name.toLowerCase().includes(wanted));
-		/* By stack: the outermost frame that matches, or 0. */
-		this.inStack = STACKS.map(({ frames }) => frames.find(name => this.inName[name]) ?? 0);
+		lowerCaseTexts ??= textPlaces.map((_, number) => textOf(number).toLowerCase());
+		this.query = query;
+		this.inText = lowerCaseTexts.map(text => text.includes(wanted));
+		/* By stack: the depth of each function that matches, at its outermost call. */
+		this.depths = STACKS.map(({ frames }) => d3.range(frames.length).filter(depth =>
+			this.inText[frames[depth]] && frames.indexOf(frames[depth]) === depth));
 		this.rows = new Map();
+
+		const isInStacks = this.depths.some(depths => depths.length);
+
 		this.results = longestFirst([
-			...BREAKS.filter(item => this.matches(item)),
+			...BREAKS.filter(item => has(item.title)),
 			...LANES.flatMap(lane => [
-				...this.within(lane.entries), ...this.within(lane.events), ...this.calls(lane),
+				...this.within(lane.entries), ...(lane.nrEvents ? this.within(lane.events) : []),
+				...(isInStacks ? callsOf(lane, stack => this.depths[stack]) : []),
 			]),
-		]).concat(LANES.filter(lane => lane.title.toLowerCase().includes(wanted))
-			.map(lane => ({ kind: "thread", lane, name: lane.name, start: 0, end: DATA.length })));
+		]).concat(LANES.filter(lane => has(lane.title)).map(lane => ({
+			kind: "thread", lane, start: Math.max(lane.start, 0),
+			end: Math.min(lane.end, DATA.length),
+		})));
 	}
 
 	matches(item) {
 		if (item.kind === "function")
 			return d3.some(itemsIn(item.lane.pieces, item.start + 1, item.end - 1),
-				piece => this.inStack[piece.stack]);
-		return this.inName[item.name] || this.inName[item.text] || this.inStack[item.stack];
+				piece => this.depths[piece.stack].length);
+		return this.inText[item.name] || this.inText[item.text] || this.depths[item.stack]?.length;
 	}
 
 	/* The items of @row that match. */
@@ -37,20 +75,5 @@ class Search {
 		if (!this.rows.has(row))
 			this.rows.set(row, row.filter(item => this.matches(item)));
 		return this.rows.get(row);
-	}
-
-	/* Each stretch of time that @lane spent in or below a function that matches. */
-	calls(lane) {
-		const calls = [];
-
-		for (const { start, end, stack } of this.within(lane.pieces)) {
-			const name = this.inStack[stack], last = calls.at(-1);
-
-			if (last?.end === start && last.name === name)
-				last.end = end;
-			else
-				calls.push({ kind: "frame", lane, start, end, name });
-		}
-		return calls;
 	}
 }

@@ -2,7 +2,7 @@
 /* Values as text. Text reaches the page only through textContent and fillText(). */
 "use strict";
 /* exported printable, countText, durationText, boundText, DAY_NS, timeOfDayText */
-/* exported STATE_NAMES, byId, element, addSwatch */
+/* exported STATE_NAMES, byId, element, addSwatch, unitOf */
 
 const DAY_NS = 86400e9;
 /* By enum thread_state. Each also names a colour of theme.css. */
@@ -36,10 +36,11 @@ function unitOf(ns) {
 	return [[1e9, "s"], [1e6, "ms"], [1e3, "\u00b5s"]].find(([size]) => ns >= size) ?? [1, "ns"];
 }
 
+/* From 1 ms to 10 s, it has the digits that perf clocks slowest prints. */
 function durationText(ns) {
-	const [size, unit] = unitOf(ns);
+	const [size, unit] = unitOf(ns < 10e9 ? Math.min(ns, 1e6) : ns);
 
-	return `${(ns / size).toFixed(size > 1 ? 3 : 0)} ${unit}`;
+	return `${size > 1 ? (Math.ceil(ns / (size / 1000)) / 1000).toFixed(3) : ns} ${unit}`;
 }
 
 /* Rounded up, so that it stays true. An unknown bound is Infinity. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The wall clock at any time of the chart, and the ticks of its axis. */
 "use strict";
-/* global d3, BREAKS, DATA, DAY_NS, boundText, firstFrom, itemsIn, timeOfDayText */
-/* exported WALL_GAPS, wallText, wallTicks, dateText */
+/* global d3, DATA, DAY_NS, boundText, firstFrom, itemsIn, printable, timeOfDayText */
+/* exported BREAKS, WALL, WALL_GAPS, dayText, offsetText, wallText, wallTicks */
 
 /* A number cannot hold nanoseconds since 1970, so a local time is a day and what follows. */
 const WALL = DATA.wall.map(([start, end, firstNs, lastNs, offsetS, bound]) => {
@@ -17,6 +17,16 @@ const WALL = DATA.wall.map(([start, end, firstNs, lastNs, offsetS, bound]) => {
 
 const WALL_GAPS = d3.pairs([{ end: -1 }, ...WALL, { start: DATA.length + 1 }],
 	(a, b) => ({ start: a.end + 1, end: b.start - 1 })).filter(gap => gap.start <= gap.end);
+
+/* The breaks of the clocks, and the changes of the zone's offset. */
+const BREAKS = [
+	...DATA.breaks.map(([start, end, title, isMinor]) =>
+		({ kind: "break", start, end, title: printable(title), isMinor })),
+	...d3.pairs(WALL).filter(([a, b]) => a.offsetS !== b.offsetS).map(([a, b]) => ({
+		kind: "zone", start: b.start, end: b.start, isZone: true,
+		title: `${offsetText(a)} becomes ${offsetText(b)}`,
+	})),
+].sort((a, b) => a.start - b.start).map((item, index) => ({ ...item, index }));
 
 const TICK_STEPS = [
 	...d3.cross(d3.range(9), [1, 2, 5], (power, factor) => factor * 10 ** power),
@@ -63,16 +73,20 @@ function wallAt(time, slack = 0) {
 	return wall;
 }
 
-function dateText({ day, offsetS }) {
-	const zone = (offsetS < 0 ? "-" : "+") + timeOfDayText(Math.abs(offsetS) * 1e9, 0).slice(0, 5);
+function dayText({ day }) {
+	return new Date(day * 86400e3).toISOString().slice(0, 10);
+}
 
-	return `${new Date(day * 86400e3).toISOString().slice(0, 10)} UTC${offsetS ? zone : ""}`;
+function offsetText({ offsetS }) {
+	return !offsetS ? "UTC" :
+		`UTC${offsetS < 0 ? "-" : "+"}${timeOfDayText(Math.abs(offsetS) * 1e9, 0).slice(0, 5)}`;
 }
 
 function wallText(time, slack) {
 	const wall = wallAt(time, slack);
 
-	return wall ? `${timeOfDayText(wall.ns, 9)} ${boundText(wall.bound)}` : "wall clock unknown";
+	return !wall ? "wall clock unknown" : `${dayText(wall)} ${timeOfDayText(wall.ns, 9)} ` +
+		`${offsetText(wall)} ${boundText(wall.bound)}`;
 }
 
 /* Round local times from @start to @end, each where the clock showed it. */
@@ -80,7 +94,7 @@ function wallTicks(start, end, nsPerPixel) {
 	const digitsOf = step => Math.max(9 - Math.floor(Math.log10(step)), 0);
 	const roomOf = step => (80 + 7 * digitsOf(step)) * nsPerPixel;
 	const step = TICK_STEPS.find(ns => ns >= roomOf(ns)) ?? DAY_NS;
-	const breaks = BREAKS.filter(item => !item.isMinor), ticks = [];
+	const breaks = BREAKS.filter(item => !item.isMinor && !item.isZone), ticks = [];
 
 	for (const segment of itemsIn(WALL, start, end)) {
 		const run = segment.end - segment.start;
@@ -102,5 +116,10 @@ function wallTicks(start, end, nsPerPixel) {
 				ticks.push({ time, wall, label: timeOfDayText(wall.ns, digitsOf(step)) });
 		}
 	}
-	return ticks;
+
+	/* If no round time is in view, any that is known will do. */
+	const [first] = itemsIn(WALL, start, end), time = Math.ceil(Math.max(start, first?.start));
+	const wall = !ticks.length && first && wallAt(time);
+
+	return wall ? [{ time, wall, label: timeOfDayText(wall.ns, digitsOf(step / 10)) }] : ticks;
 }
