@@ -9,8 +9,8 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (ARM64, BASE_PERF, COMMON, KERNEL, PERF, SELFTESTS, SHARED, SHARED_CLOCKSOURCE,
-                     TOP, outside_witness, program, vm)
+from harness import (ARM64, BASE, BASE_PERF, COMMON, KERNEL, PERF, SELFTESTS, SHARED,
+                     SHARED_CLOCKSOURCE, TOP, outside_witness, program, vm)
 
 ALL = {}
 copy_lock = threading.Lock()
@@ -26,6 +26,8 @@ OLD_PERF = COMMON / "bin/perf"
 ABI_CLIENT = SHARED / "faults/kernel/abi-client.c"
 CLOCKSOURCES = [SHARED_CLOCKSOURCE] + ([] if ARM64 else ["hpet", "acpi_pm"])
 OUR_SELFTESTS = ["sample_clocks", "sample_fields", "clock_sync", "clock_marker", "group_hotplug"]
+if BASE == "7.3":
+    OUR_SELFTESTS.append("aux_clocks")
 BASE_SELFTESTS = ["sigtrap_threads", "remove_on_exec", "watermark_signal", "mmap"]
 # acpi_pm wraps after 4.69 s. One stop is for more than half of that, and one for more than all.
 STOPS_MS = [3000, 5500]

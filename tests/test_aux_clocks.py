@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import (BASE, SECOND, assert_inside, base_perf, clocks_of, convert, info_of,
+from harness import (SECOND, assert_inside, base_perf, clocks_of, convert, info_of,
                      is_inside, parse_time, perf, read_brackets, seconds, times_of)
 from scenarios import AUX_ACTIONS
 
@@ -99,12 +99,18 @@ def test_the_unpatched_perf_reads_the_same_samples(vm_aux, name):
     assert times_of(vm_aux / f"{name}.data", tool=base_perf) == times_of(vm_aux / f"{name}.data")
 
 
-@pytest.mark.skipif(os.path.exists("/sys/bus/event_source/devices/clock_sync") and BASE == "7.3",
+@pytest.mark.one_base
+def test_6_12_says_that_it_has_none(vm_features):
+    assert "lacks CONFIG_POSIX_AUX_CLOCKS" in (vm_features / "no-aux.err").read_text()
+    assert not (vm_features / "no-aux.data").exists()
+
+
+@pytest.mark.skipif(os.path.exists("/sys/bus/event_source/devices/clock_sync"),
                     reason="this kernel may have auxiliary clocks")
 def test_a_kernel_that_cannot_report_their_breaks_is_refused(tmp_path):
     result = perf("record", "--clocks=aux0", "-e", "cpu-clock", "true", cwd=tmp_path, check=False)
-    assert result.returncode and "auxiliary clocks need a kernel with" in result.stderr
+    assert result.returncode and "auxiliary clocks: this kernel lacks" in result.stderr
     assert not list(tmp_path.iterdir())
 
     result = perf("record", "-N", "-e", "cpu-clock/clocks=aux0/", "true", cwd=tmp_path)
-    assert "left out aux0: this kernel cannot sample auxiliary clocks" in result.stderr
+    assert "left out aux0: this kernel lacks" in result.stderr

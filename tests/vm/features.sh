@@ -55,6 +55,8 @@ head -n 1 ack >/dev/null
 wait
 rm go control ack
 
+perf record -q -B -N --clocks=aux0 -o no-aux.data -e $GETPPID true 2>no-aux.err || true
+
 mkdir -m 777 nobody
 clockctl nobody perf record -B -N --clocks -o nobody/sync.data -e page-faults:u -c 1 -- \
 	witness 3000 10 >/dev/null 2>nobody/sync.err

@@ -340,8 +340,8 @@ void clock_model__convert_slowly(struct clock_model *model, enum clk from, enum 
 }
 
 /* Take the shortcut if the time is well inside a line on each track of the route. */
-static noinline void convert_on_lines(struct clock_model *model, enum clk from, enum clk to,
-				      int cpu, struct clock_time time, struct clock_answer *answer)
+static bool convert_on_lines(struct clock_model *model, enum clk from, enum clk to,
+			     struct clock_time time, struct clock_answer *answer)
 {
 	const struct clock_route *route = find_route(model, from, to);
 	struct clock_range range;
@@ -351,10 +351,8 @@ static noinline void convert_on_lines(struct clock_model *model, enum clk from, 
 	for (int i = 0; on_line && i < route->path->nr_hops; i++)
 		on_line = clock_track__lookup_on_line(route->shortcut[i].track,
 						      route->shortcut[i].axis, &range);
-	if (!on_line) {
-		clock_model__convert_slowly(model, from, to, cpu, time, answer);
-		return;
-	}
+	if (!on_line)
+		return false;
 
 	if (route->path->nr_hops == 1) {
 		model->recent[to].from = from;
@@ -363,6 +361,16 @@ static noinline void convert_on_lines(struct clock_model *model, enum clk from, 
 	answer->status = CLOCK_KNOWN;
 	answer->nr = 1;
 	answer->time[0] = time_of(&range);
+	return true;
+}
+
+/* Not inlined, so that a caller that has its answer at hand saves no registers. */
+static noinline void convert_on_route(struct clock_model *model, enum clk from, enum clk to,
+				      int cpu, struct clock_time time, struct clock_answer *answer)
+{
+	if (convert_on_lines(model, from, to, time, answer))
+		return;
+	clock_model__convert_slowly(model, from, to, cpu, time, answer);
 }
 
 void clock_model__convert(struct clock_model *model, enum clk from, enum clk to, int cpu,
@@ -374,9 +382,9 @@ void clock_model__convert(struct clock_model *model, enum clk from, enum clk to,
 	    clock_track_line__quick(line, time.value, answer->time)) {
 		answer->status = CLOCK_KNOWN;
 		answer->nr = 1;
-	} else {
-		convert_on_lines(model, from, to, cpu, time, answer);
+		return;
 	}
+	convert_on_route(model, from, to, cpu, time, answer);
 }
 
 bool clock_model__goes_back(const struct clock_model *model, enum clk clk)

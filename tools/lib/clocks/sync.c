@@ -224,7 +224,8 @@ static int add_unsteady(struct clock_sync *sync, const struct sync_point *point,
 
 /*
  * Only valid readings become knots. One break between two of them is a step or a
- * change of rate. With more, the clock may have been off, so they leave a gap.
+ * change of rate. With more, the clock may have been off, so they leave a gap. So
+ * does a reading between them that was not valid: a clock goes adrift with no break.
  */
 static int add_aux_knot(struct clock_sync *sync, const struct sync_point *point, enum clk clk)
 {
@@ -241,6 +242,9 @@ static int add_aux_knot(struct clock_sync *sync, const struct sync_point *point,
 		return -ENOMEM;
 
 	last = clock_track__last(track);
+	if (sync->aux[clk - CLK_AUX].state != PERF_CLOCKS_AUX_VALID)
+		last = NULL;
+
 	if (last && aux->generation == track->generation) {
 		if (knot.at[AXIS_X] == last->at[AXIS_X])
 			return 0;
@@ -273,10 +277,10 @@ static int add_aux(struct clock_sync *sync, const struct sync_point *point)
 		if (nr_breaks)
 			sync->stats.nr_missed_breaks +=
 				nr_breaks - (point->reason == PERF_CLOCKS_REASON_AUX_AFTER);
-		*last = *aux;
 
 		if (aux->state == PERF_CLOCKS_AUX_VALID && add_aux_knot(sync, point, clk))
 			return -ENOMEM;
+		*last = *aux;
 	}
 	return 0;
 }

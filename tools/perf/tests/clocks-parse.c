@@ -12,7 +12,6 @@
 #include <clocks/text.h>
 #include <clocks/zone.h>
 
-#include "backport.h"
 #include "debug.h"
 #include "event.h"
 #include "evlist.h"
@@ -23,6 +22,7 @@
 #include "sample.h"
 #include "tests.h"
 #include "time-utils.h"
+#include "util/backport.h"
 #include "util/clocks/record/host.h"
 #include "util/synthetic-events.h"
 

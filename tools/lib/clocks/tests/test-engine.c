@@ -18,6 +18,26 @@
 #define YEAR_S		(365 * 86400)
 #define SECOND_NS	((s64)NSEC_PER_SEC)
 
+int clocks_test__knots(void)
+{
+	struct clock_model *model = clock_model__new();
+	struct clock_track *track = model ? clock_model__track(model, CLK_PERF, CLK_TAI, -1) : NULL;
+	struct clock_knot knot = { .at = { 10, 100 } };
+
+	TEST_ASSERT_VAL("no first knot", track && !clock_track__append(track, &knot));
+	knot = (struct clock_knot) { .at = { 20, 50 }, .link = LINK_LINE };
+	TEST_ASSERT_VAL("a line goes back", clock_track__append(track, &knot) == -EINVAL);
+	knot.link = LINK_STEP;
+	TEST_ASSERT_VAL("no step back", !clock_track__append(track, &knot));
+	knot.at[AXIS_X] = 5;
+	TEST_ASSERT_VAL("X goes back", clock_track__append(track, &knot) == -EINVAL);
+	knot.link = LINK_GAP;
+	TEST_ASSERT_VAL("no gap", !clock_track__append(track, &knot));
+	TEST_ASSERT_VAL("a refused knot was kept", clock_track__nr(track) == 3);
+	clock_model__delete(model);
+	return 0;
+}
+
 /* 100 pairs on one line, then a step back, then 100 more. NULL if a knot is refused. */
 static struct clock_track *two_lines(struct clock_model *model)
 {
@@ -40,11 +60,9 @@ int clocks_test__merging(void)
 {
 	struct clock_model *model = clock_model__new();
 	struct clock_track *track = model ? two_lines(model) : NULL;
-	struct clock_knot back = { .at = { 200 * PERIOD_NS, 0 }, .link = LINK_LINE };
 
 	TEST_ASSERT_VAL("not the ends of two lines", track && clock_track__nr(track) == 4);
 	TEST_ASSERT_VAL("no step", clock_track__knots(track)[2].link == LINK_STEP);
-	TEST_ASSERT_VAL("a line goes back", clock_track__append(track, &back) == -EINVAL);
 	clock_model__delete(model);
 	return 0;
 }
@@ -528,7 +546,7 @@ static void add_aux_point(u8 reason, u8 state, u32 generation, s64 offset_ns)
 
 int clocks_test__aux(void)
 {
-	/* It is enabled, stepped back, disabled, enabled; then two breaks are lost. */
+	/* It is enabled, stepped back, disabled, enabled; two breaks are lost; it goes adrift. */
 	static const struct {
 		u8 state;
 		u32 generation;
@@ -537,6 +555,7 @@ int clocks_test__aux(void)
 		{ PERF_CLOCKS_AUX_OFF, -2, 0 }, { PERF_CLOCKS_AUX_VALID, -1, -100 * SECOND_NS },
 		{ PERF_CLOCKS_AUX_VALID, 0, -101 * SECOND_NS }, { PERF_CLOCKS_AUX_OFF, 1, 0 },
 		{ PERF_CLOCKS_AUX_VALID, 2, 7 }, { PERF_CLOCKS_AUX_VALID, 4, 7 },
+		{ PERF_CLOCKS_AUX_ADRIFT, 4, 0 }, { PERF_CLOCKS_AUX_VALID, 5, 7 },
 	};
 	const size_t nr_periods = 20, lost = 5 * nr_periods;
 
@@ -548,7 +567,7 @@ int clocks_test__aux(void)
 		const typeof(*phases) *now = &phases[i / nr_periods];
 
 		/* The queue has to put the two sides in order. */
-		if (i && i != lost && i % nr_periods == 0) {
+		if (i && i % nr_periods == 0 && now->generation == now[-1].generation + 1) {
 			add_aux_point(PERF_CLOCKS_REASON_AUX_AFTER, now->state, now->generation,
 				      now->offset_ns);
 			add_aux_point(PERF_CLOCKS_REASON_AUX_BEFORE, now[-1].state,
@@ -566,7 +585,7 @@ int clocks_test__aux(void)
 		const s64 *truth = run.truths[i].value;
 		struct clock_answer answer = ask(run.loaded, CLK_PERF, CLK_AUX, truth[CLK_PERF]);
 
-		if (now->state == PERF_CLOCKS_AUX_OFF || i == lost) {
+		if (now->state != PERF_CLOCKS_AUX_VALID || i == lost) {
 			TEST_ASSERT_VAL("a guess", answer.status == CLOCK_UNKNOWN);
 			continue;
 		}

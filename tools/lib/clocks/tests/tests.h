@@ -20,7 +20,8 @@
 	X(pebs_run, "Sync points convert that run to 2 ns")			\
 	X(breaks, "A break touches only the clocks that it moves")		\
 	X(format, "Tracks are stored, and damage is noticed")			\
-	X(merging, "Pairs on one line merge")
+	X(merging, "Pairs on one line merge")					\
+	X(knots, "A track goes back only at a step or a gap")
 
 #define CLOCKS_TEST_DECLARE(name, text) int clocks_test__##name(void);
 CLOCKS_TESTS(CLOCKS_TEST_DECLARE)

@@ -52,9 +52,9 @@ void clock_attr__config(struct evsel *evsel, const struct record_opts *opts)
 		return;
 
 	if (wanted & CLK_AUX_MASK & ~clock_host__aux_mask()) {
-		pr_warning("%s: left out %s: this kernel cannot sample auxiliary clocks.\n",
-			   evsel__name(evsel),
-			   clk__list(wanted & CLK_AUX_MASK, names, sizeof(names)));
+		pr_warning("%s: left out %s: %s.\n", evsel__name(evsel),
+			   clk__list(wanted & CLK_AUX_MASK, names, sizeof(names)),
+			   clock_host__why_no_aux());
 		wanted &= ~CLK_AUX_MASK;
 	}
 

@@ -335,9 +335,9 @@ static struct clock_model *ask(struct clock_recording *recording)
 struct clock_model *clock_recording__best_model(struct clock_recording *recording)
 {
 	struct clock_model *model = clock_recording__model(recording);
+	bool has_points = recording->meta.source[0];
 
-	if (!recording->meta.source[0] &&
-	    clock_model__next(clock_recording__carried(recording), NULL))
+	if (!has_points && clock_model__next(clock_recording__carried(recording), NULL))
 		return recording->carried;
 	return model;
 }
@@ -370,8 +370,8 @@ u64 clock_recording__asked(struct clock_recording *recording, const struct perf_
 
 void clock_recording__calendar(struct clock_recording *recording, struct clock_calendar *calendar)
 {
-	struct evlist *evlist = recording->session->evlist;
 	struct clock_time first, last;
+	struct evlist *evlist = recording->session->evlist;
 
 	calendar->zone = clock_recording__zone(recording);
 	if (!clock_model__extent(ask(recording), CLK_REALTIME, &calendar->first_ns,

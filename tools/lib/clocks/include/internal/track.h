@@ -3,6 +3,7 @@
 #define __LIBCLOCKS_INTERNAL_TRACK_H
 
 #include <clocks/track.h>
+#include <clocks/wide.h>
 #include <internal/line.h>
 
 /* The least slack of a merged span: rounding at three knots, and the kernel's dither. */

@@ -90,6 +90,16 @@ u16 clock_host__aux_mask(void)
 	return clocks & CLK_AUX_MASK;
 }
 
+const char *clock_host__why_no_aux(void)
+{
+	/* A stock kernel may have the clocks, but tells nobody when they change. */
+	if (clock_host__sync_pmu() < 0)
+		return "this kernel lacks PERF_SAMPLE_CLOCKS, which reports their breaks";
+	if (!clock_host__sample_mask())
+		return "the kernel refuses to sample the clocks here";
+	return "this kernel lacks CONFIG_POSIX_AUX_CLOCKS";
+}
+
 bool clock_host__time_namespace(pid_t pid, s64 *mono_ns, s64 *boot_ns)
 {
 	char path[48] = "/proc/self/timens_offsets";

@@ -42,6 +42,8 @@ int clock_host__sync_pmu(void);
 u16 clock_host__sample_mask(void);
 /* Likewise for the auxiliary clocks, enabled or not. */
 u16 clock_host__aux_mask(void);
+/* The reason, if that mask is 0. */
+const char *clock_host__why_no_aux(void);
 /* perf_event_open(), for an event that is none of the recording's. */
 int clock_host__open_event(struct perf_event_attr *attr, pid_t tid, int cpu);
 /* Open a clock_sync event. Returns the descriptor, or -errno. */

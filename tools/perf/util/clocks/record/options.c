@@ -101,9 +101,9 @@ int clock_record_opts__check(const struct clock_record_opts *opts)
 		return -EINVAL;
 	}
 
-	/* Nothing tells user space when such a clock is set, steered or turned off. */
 	if (opts->mask & CLK_AUX_MASK && !clock_host__aux_mask()) {
-		pr_err("--clocks: auxiliary clocks need a kernel with PERF_SAMPLE_CLOCKS and CONFIG_POSIX_AUX_CLOCKS. Record the /dev/ptpN that they follow instead.\n");
+		pr_err("--clocks: cannot record auxiliary clocks: %s. If they follow a PTP clock, record its /dev/ptpN instead.\n",
+		       clock_host__why_no_aux());
 		return -EINVAL;
 	}
 

@@ -421,6 +421,7 @@ static void start_file(struct clock_recorder *recorder)
 	s64 needed_ns = recorder->overwrite ? 0 : meta->start_raw_ns;
 	size_t nr_ntp = 0, nr_pairs = 0;
 
+	pthread_mutex_lock(&recorder->collector.lock);
 	while (nr_ntp + 1 < meta->nr_ntp && meta->ntp[nr_ntp + 1].raw_ns <= needed_ns)
 		nr_ntp++;
 	while (nr_pairs + 1 < meta->nr_pairs && meta->pairs[nr_pairs + 1].time.value <= needed_ns)
@@ -435,6 +436,7 @@ static void start_file(struct clock_recorder *recorder)
 
 	meta->complete = false;
 	meta->start_raw_ns = recorder->passed_at_ns ?: meta->start_raw_ns;
+	pthread_mutex_unlock(&recorder->collector.lock);
 }
 
 int clock_recorder__end_file(struct clock_recorder *recorder)
@@ -461,9 +463,7 @@ int clock_recorder__end_file(struct clock_recorder *recorder)
 
 	err = write_news(recorder);
 
-	pthread_mutex_lock(&collector->lock);
 	start_file(recorder);
-	pthread_mutex_unlock(&collector->lock);
 	return err;
 }
 
