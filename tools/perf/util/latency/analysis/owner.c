@@ -110,6 +110,9 @@ static const struct sample *find_write(const struct span *span, const struct mod
 {
 	s64 latest_stamp = time_after(span->end, span->bound);
 
+	if (span->is_written_later)
+		return NULL;
+
 	for_each_sample(write, &thread->writes, first, latest_stamp + (s64)WRITE_NS) {
 		u64 ns[STATE_NR] = { };
 

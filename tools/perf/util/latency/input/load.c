@@ -21,6 +21,7 @@
 #include "util/latency/model/ids.h"
 #include "kernel.h"
 #include "load.h"
+#include "notes.h"
 #include "nspids.h"
 #include "pass.h"
 #include "quotas.h"
@@ -455,5 +456,9 @@ struct model *model__load(struct perf_session *session, int stack_depth)
 
 int model__load_for_logs(struct perf_session *session, struct model **model)
 {
-	return load(session, 0, /*only_for_logs=*/true, model);
+	int stack_depth = 0;
+
+	/* The notes of --log are held against what each thread waited for. */
+	stack_depth += log_notes__exist(session);
+	return load(session, stack_depth, /*only_for_logs=*/true, model);
 }

@@ -74,7 +74,7 @@ int event_logs__refuse_empty(const struct event_logs *logs, struct perf_session 
 		pr_err("%s: its markers make no span. That takes a begin, and an end of the same name.\n",
 		       path);
 	else
-		pr_err("%s: no entry inside it has a duration. Log one, or show where it is with --%s.\n",
+		pr_err("%s: no entry inside it has a duration. Log one, or show where it is with --%s. 'perf clocks slowest --time' finds stalls without a log.\n",
 		       path, LOG_OPT_FORMAT);
 	return -1;
 }

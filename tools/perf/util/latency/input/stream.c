@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
@@ -14,8 +15,10 @@
 #include "util/clocks/recording.h"
 #include "util/latency/model/runs.h"
 #include "marker-spans.h"
+#include "notes.h"
 #include "place.h"
 #include "stream.h"
+#include "writers.h"
 
 /* Entries with more than one place wait for those after them, up to these limits. */
 #define QUEUE_ENTRIES	32768
@@ -43,6 +46,8 @@ struct event_stream {
 	struct model *model;
 	/* The pid namespace that the ids were last found in. */
 	u64 pid_namespace;
+	/* NULL without the notes of --log. */
+	struct log_writers *writers;
 
 	struct pending *queue;
 	size_t head, nr_queued;
@@ -130,8 +135,8 @@ static int ran(void *data, const struct log_entry *entry, s64 first_ns, s64 last
 	return ns[STATE_UNKNOWN] ? -1 : 0;
 }
 
-struct event_stream *event_stream__open(const struct event_log *log, struct perf_session *session,
-					struct model *model)
+static struct event_stream *open_log(const struct event_log *log, struct perf_session *session,
+				     struct model *model)
 {
 	struct clock_recording *recording = perf_session__clocks(session);
 	struct event_stream *stream = calloc(1, sizeof(*stream));
@@ -153,7 +158,7 @@ struct event_stream *event_stream__open(const struct event_log *log, struct perf
 	stream->is_shared = log->is_shared;
 	stream->model = model;
 	stream->floor = -CLOCK_TIME_MAX;
-	options.keep_order = event_placer__steps_back(recording);
+	options.keep_order |= event_placer__steps_back(recording);
 	event_placer__context(recording, &context);
 	stream->recording = recording;
 	context.ran = model && model->has_switches ? ran : NULL;
@@ -380,16 +385,12 @@ static void map_ids(struct event_stream *stream, const struct log_entry *entry, 
 	ids->pid = found->pid;
 }
 
-int event_stream__next(struct event_stream *stream, struct span *span)
+static int next_span(struct event_stream *stream, struct pending *one, struct span *span)
 {
-	const struct log_entry *entry;
-	struct pending one;
+	const struct log_entry *entry = &one->entry;
 	int ret;
 
-	if (stream->markers)
-		return session_done() ? 0 : marker_spans__next(stream->markers, span);
-
-	while ((ret = next_pending(stream, &one)) > 0 && !choose_place(stream, &one, span)) {
+	while ((ret = next_pending(stream, one)) > 0 && !choose_place(stream, one, span)) {
 		stream->nr_outside++;
 		if (session_done())
 			return 0;
@@ -397,7 +398,6 @@ int event_stream__next(struct event_stream *stream, struct span *span)
 	if (ret <= 0)
 		return ret;
 
-	entry = &one.entry;
 	*span = (struct span) {
 		.start = span->start, .end = span->end, .stamp = span->stamp,
 		.resolution_ns = entry->duration_resolution_ns,
@@ -408,6 +408,85 @@ int event_stream__next(struct event_stream *stream, struct span *span)
 	bound_span(stream, entry, span);
 	map_ids(stream, entry, span);
 	return 1;
+}
+
+int event_stream__next(struct event_stream *stream, struct span *span)
+{
+	struct pending one;
+	int ret;
+
+	if (stream->markers)
+		return session_done() ? 0 : marker_spans__next(stream->markers, span);
+
+	ret = next_span(stream, &one, span);
+	if (ret > 0 && stream->writers)
+		log_writers__apply(stream->writers, &one.entry, span);
+	return ret;
+}
+
+static void delete_stream(struct event_stream *stream)
+{
+	log_writers__delete(stream->writers);
+	clear_queue(stream);
+	free(stream->queue);
+	log_reader__close(stream->reader);
+	free(stream);
+}
+
+/* If the recording has the notes of --log, read @log once for them. Returns 0 or -1. */
+static int learn_writers(struct log_writers **writers, struct event_log *log,
+			 struct perf_session *session, struct model *model)
+{
+	struct event_stream *stream;
+	struct pending one;
+	struct stat status;
+	struct span span;
+	int ret = 1;
+
+	if (log->markers || !model || !model->has_switches || !log_notes__exist(session))
+		return 0;
+	if (!strcmp(log->path, "-") || (!stat(log->path, &status) && !S_ISREG(status.st_mode))) {
+		pr_warning("%s: the notes of --log are not used, since they take a file that can be read twice\n",
+			   log->path);
+		return 0;
+	}
+
+	stream = open_log(log, session, model);
+	if (!stream)
+		return -1;
+
+	stream->writers = log_writers__new(session, model);
+	while (stream->writers && !session_done() && (ret = next_span(stream, &one, &span)) > 0 &&
+	       !log_writers__learn(stream->writers, &one.entry, &span))
+		;
+	if (ret > 0 && !session_done())
+		pr_err("%s: out of memory.\n", stream->path);
+	if (!ret) {
+		log->is_reread = true;
+		log->options.keep_order = log_writers__decide(stream->writers);
+		*writers = stream->writers;
+		stream->writers = NULL;
+	}
+	delete_stream(stream);
+	return ret ? -1 : 0;
+}
+
+struct event_stream *event_stream__open(const struct event_log *log, struct perf_session *session,
+					struct model *model)
+{
+	struct log_writers *writers = NULL;
+	struct event_log own = *log;
+	struct event_stream *stream;
+
+	if (learn_writers(&writers, &own, session, model))
+		return NULL;
+
+	stream = open_log(&own, session, model);
+	if (stream)
+		stream->writers = writers;
+	if (!stream)
+		log_writers__delete(writers);
+	return stream;
 }
 
 void event_stream__close(struct event_stream *stream)
@@ -429,9 +508,7 @@ void event_stream__close(struct event_stream *stream)
 	if (stream->nr_ambiguous)
 		pr_warning("%s: entries at a time that the clock showed twice, with a bound that covers both: %llu\n",
 			   stream->path, (unsigned long long)stream->nr_ambiguous);
-
-	clear_queue(stream);
-	free(stream->queue);
-	log_reader__close(stream->reader);
-	free(stream);
+	if (stream->writers)
+		log_writers__report(stream->writers, stream->path);
+	delete_stream(stream);
 }

@@ -53,9 +53,9 @@ static enum frame_kind kind_of(const char *name, const char *file, bool in_kerne
 	static const char * const scheduler[] = {
 		"__sched", "schedule", "perf_trace_", "do_perf_trace_", "__traceiter_",
 		"trace_sched_", "try_to_wake_up", "wake_up_", "__wake_up", "default_wake_function",
-		"autoremove_wake_function", "ep_autoremove_wake_function", "bpf_",
-		"__bpf_trace_", "finish_task_switch", "__trace_set_", "trace_event_", "kprobe_",
-		"ftrace_", NULL,
+		"autoremove_wake_function", "ep_autoremove_wake_function", "bpf_", "__bpf_",
+		"finish_task_switch", "__trace_", "trace_event_", "trace_call_bpf", "kprobe_",
+		"ftrace_", "arch_ftrace_", NULL,
 	};
 	static const char * const libc[] = {
 		"libc.so", "libc-2", "libpthread", "librt.so", "ld-", NULL,

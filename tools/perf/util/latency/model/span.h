@@ -40,6 +40,7 @@ struct span_ids {
  * @has_duration: it is a request, and not an instant
  * @is_global: it is from perf clocks mark, and belongs to all threads
  * @text_is_cut: @text is only the start of the entry
+ * @is_written_later: a logger wrote it, so its write says nothing of its thread or its end
  * @role: what it is, if it is from markers
  * @ids: its thread and its trace
  * @source: the path of the log
@@ -54,7 +55,7 @@ struct span {
 	u64 bound;
 	struct clock_time stamp;
 	u64 resolution_ns;
-	bool has_duration, is_global, text_is_cut;
+	bool has_duration, is_global, text_is_cut, is_written_later;
 	enum marker_role role;
 	struct span_ids ids;
 	const char *source;

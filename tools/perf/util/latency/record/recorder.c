@@ -13,6 +13,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/clocks/record/host.h"
+#include "log-recorder.h"
 #include "marker-recorder.h"
 #include "marker-writer.h"
 #include "nspids-watch.h"
@@ -41,6 +42,7 @@ struct latency_recorder {
 	struct spool *spool;
 	struct nspids_watch *nspids;
 	struct quota_watch *quotas;
+	struct log_recorder *logs;
 	struct marker_writer *writer;
 	/* NULL if markers are off. */
 	struct marker_recorder *markers;
@@ -75,6 +77,12 @@ struct latency_recorder *latency_recorder__new(struct evlist *evlist, bool forks
 	return recorder;
 }
 
+void latency_recorder__add_logs(struct latency_recorder *recorder, struct log_recorder *logs)
+{
+	if (recorder)
+		recorder->logs = logs;
+}
+
 /* Returns true if the next pass should come soon. */
 static bool collect(struct latency_recorder *recorder, bool ends_file)
 {
@@ -83,6 +91,7 @@ static bool collect(struct latency_recorder *recorder, bool ends_file)
 
 	nspids_watch__update(recorder->nspids);
 	quota_watch__store(recorder->quotas, recorder->spool, ends_file);
+	log_recorder__store(recorder->logs, recorder->spool);
 	is_busy = recorder->markers &&
 		  marker_recorder__collect(recorder->markers, recorder->nspids, ends_file);
 	if (recorder->overwrite && !ends_file)
@@ -141,6 +150,7 @@ void latency_recorder__start(struct latency_recorder *recorder, struct target *t
 		return;
 	}
 
+	log_recorder__store(recorder->logs, recorder->spool);
 	if (recorder->markers)
 		recorder->request_fd = marker_recorder__start(recorder->markers, recorder->evlist,
 							      target, recorder->writer);

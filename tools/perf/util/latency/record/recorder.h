@@ -13,6 +13,7 @@
 
 struct evlist;
 struct latency_recorder;
+struct log_recorder;
 struct target;
 
 typedef int (*latency_write_t)(void *context, void *records, size_t size);
@@ -22,6 +23,8 @@ typedef int (*latency_write_t)(void *context, void *records, size_t size);
 /* Call this before the workload is forked. Returns NULL after a warning. */
 struct latency_recorder *latency_recorder__new(struct evlist *evlist, bool forks,
 					       latency_write_t write, void *context);
+/* Collect the notes of @logs too, which may be NULL and must outlast @recorder. */
+void latency_recorder__add_logs(struct latency_recorder *recorder, struct log_recorder *logs);
 /* Start to collect, on a thread of its own, once sync points are being taken. */
 void latency_recorder__start(struct latency_recorder *recorder, struct target *target);
 /*
@@ -41,6 +44,8 @@ latency_recorder__new(struct evlist *evlist __maybe_unused, bool forks __maybe_u
 {
 	return NULL;
 }
+
+#define latency_recorder__add_logs(recorder, logs)	((void)0)
 
 static inline void latency_recorder__start(struct latency_recorder *recorder __maybe_unused,
 					   struct target *target __maybe_unused)

@@ -110,7 +110,7 @@ static inline void log_record__init(struct log_record *rec, const struct log_lin
 	*rec = (struct log_record){
 		.habits = habits,
 		.entry = {
-			.pid = -1, .tid = -1, .line = line->number,
+			.pid = -1, .tid = -1, .line = line->number, .offset = line->offset,
 			.text = line->text, .text_len = line->len,
 		},
 	};

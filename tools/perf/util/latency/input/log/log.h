@@ -145,6 +145,8 @@ struct log_context {
  * @span_id: likewise
  * @parent_id: likewise, of the span's parent
  * @line: number of the entry's first line, from 1
+ * @offset: where that line starts, after any gzip is undone. It can be wrong if the
+ *	log has NULs or is not UTF-8, and is 0 if the entry is not a line as it stands.
  * @out_of_order: an entry with a later stamp has already been returned
  * @text: the lines, joined by '\n', without colour codes, NUL-terminated.
  *	Not safe to print: use <clocks/escape.h>.
@@ -178,6 +180,7 @@ struct log_entry {
 	char span_id[17];
 	char parent_id[17];
 	u64 line;
+	s64 offset;
 	bool out_of_order;
 	const char *text;
 	size_t text_len;

@@ -23,7 +23,7 @@ struct log_source {
 	gzFile file;
 	bool is_device, has_begun, eof;
 	char eol;
-	u64 number, nr_nuls;
+	u64 number, nr_nuls, nr_consumed;
 	char *buf;
 	size_t head, tail;
 	size_t nr_sample, replayed;
@@ -230,6 +230,8 @@ static int read_line(struct log_source *src, struct log_line *line)
 		line->text = src->buf + src->head;
 		line->number = ++src->number;
 		line->unfinished = src->head + len == src->tail;
+		line->offset = src->nr_consumed + src->nr_nuls;
+		src->nr_consumed += len + !line->unfinished;
 		src->head += len + !line->unfinished;
 
 		line->len = len;

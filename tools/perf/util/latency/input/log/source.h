@@ -15,7 +15,7 @@
 struct log_line {
 	char *text;
 	size_t len;
-	u64 number;
+	u64 number, offset;
 	bool unfinished;
 };
 
