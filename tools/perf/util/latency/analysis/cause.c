@@ -126,8 +126,7 @@ static int weigh(struct group *group, struct model *model)
 
 		profile.ns += step->end - step->start;
 		if (model && (kind == STEP_RUNNING || is_wait(kind)))
-			err = model__visit_stacks(model, step->thread, step->start, step->end,
-						  add_stack, &profile);
+			err = step__visit_stacks(step, model, add_stack, &profile);
 	}
 	tally__sort(&profile.functions);
 
@@ -189,8 +188,7 @@ static const struct step *choose_thread(struct cause *cause, struct model *model
 				       group->stack ? 0 : step->end - step->start };
 
 		if (group->stack)
-			model__visit_stacks(model, step->thread, step->start, step->end,
-					    add_if_in_function, &match);
+			step__visit_stacks(step, model, add_if_in_function, &match);
 		if (!match.ns)
 			continue;
 		if (!tally__add(&threads, step->thread, match.ns, step))
@@ -282,6 +280,9 @@ static int describe(struct cause *cause, struct model *model, const struct path 
 
 	cause->kind = step->kind;
 	cause->is_own = !step->hop;
+	cause->is_summed = step->summed_end;
+	if (cause->is_summed && step->kind == STEP_BLOCKED && step->slice->wake)
+		cause->waker = step->slice->wake->waker;
 	cause->ns = group->ns;
 	cause->function = group->function;
 	cause->stack = group->stack;

@@ -37,6 +37,8 @@ struct rival {
  * @start: the start of the steps of @thread that make it up
  * @end: their end
  * @is_own: @thread is the one that the path starts from, and no wait was followed
+ * @is_summed: it is made of runs or waits that are known only in sum
+ * @waker: if those are waits for a thread, that thread; else NULL
  * @rule: what that is called, or NULL
  * @links: the threads that waited, from the start of the path on, without fellow victims
  * @nr_links: how many there are
@@ -44,6 +46,7 @@ struct rival {
  * @quota: the cgroup whose quota kept @thread from running, or NULL
  * @rivals: for STEP_RUNNABLE and STEP_DISK, the largest first
  * @nr_rivals: how many there are
+ * @has_summed_rivals: threads may have had the CPU whose runs are known only in sum
  */
 struct cause {
 	enum step_kind kind;
@@ -53,13 +56,15 @@ struct cause {
 	const struct stack *stack;
 	u64 ns, caller_ns, unknown_ns;
 	s64 start, end;
-	bool is_own;
+	bool is_own, is_summed;
+	const struct model_thread *waker;
 	const struct rule *rule;
 	struct link links[CAUSE_HOPS];
 	size_t nr_links, nr_passed;
 	const struct quota *quota;
 	struct rival rivals[CAUSE_RIVALS];
 	size_t nr_rivals;
+	bool has_summed_rivals;
 };
 
 /* Each returns 0 or -ENOMEM. This one wants the stacks of the path. */

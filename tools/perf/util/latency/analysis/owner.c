@@ -121,9 +121,19 @@ static const struct sample *find_write(const struct span *span, const struct mod
 			continue;
 		if (write->time > latest_stamp)
 			model_thread__split(thread, latest_stamp, write->time, ns);
+		/* In a summed slice, it may have waited for all the time that is unknown. */
+		if (thread->nr_sums)
+			ns[STATE_UNKNOWN] = 0;
 		return ns[STATE_RUNNING] + ns[STATE_UNKNOWN] <= WRITE_CPU_NS ? write : NULL;
 	}
 	return NULL;
+}
+
+/* The write of the line may be among those that the recorder left out. */
+static bool hides_writes(const struct span *span, const struct model_thread *thread)
+{
+	return model_thread__hides_writes(thread, time_before(span->end, reach_ns(span)),
+					  time_after(span->end, span->bound) + WRITE_NS);
 }
 
 /* Where the stamp is coarse, the write says when the span ended, and so when it began. */
@@ -133,6 +143,8 @@ static bool ran_and_wrote(const struct candidates *candidates, const struct mode
 	const struct sample *write = find_write(span, thread, time_before(span->end, span->bound));
 	u64 slack_ns = span->resolution_ns + WRITE_CPU_NS;
 
+	if (hides_writes(span, thread))
+		return ran_at_start(candidates, thread);
 	if (span->bound <= slack_ns)
 		return write && ran_at_start(candidates, thread);
 
@@ -154,7 +166,7 @@ static bool wrote_unasked(const struct candidates *candidates, const struct mode
 	const struct sample *write = find_write(span, thread, first);
 
 	if (!write)
-		return false;
+		return hides_writes(span, thread);
 	for_each_slice(slice, thread, first, write->time) {
 		if (slice->wake && slice->wake->kind <= WAKE_SIGNAL && slice->wake->waker &&
 		    ran_at_start(candidates, slice->wake->waker))

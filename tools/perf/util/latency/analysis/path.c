@@ -168,6 +168,88 @@ static enum step_kind kind_of(const struct slice *slice)
 										  STEP_UNKNOWN;
 }
 
+static int add_hop(struct path *path, const struct step *step)
+{
+	if (!array__push(path->hops, path->nr_hops))
+		return -ENOMEM;
+	path->hops[path->nr_hops - 1] = (struct hop) { step->thread, step->slice, step->hop };
+	return 0;
+}
+
+/* An estimate, since the summed slices at both ends are taken to be even. */
+static u64 running_ns(const struct model_thread *thread, s64 start, s64 end)
+{
+	u64 ns = 0;
+
+	for_each_slice(slice, thread, start, end) {
+		const struct sum *sum = model_thread__sum(thread, slice);
+
+		if (sum)
+			ns += (double)sum->ns[STATE_RUNNING] * slice__overlap_ns(slice, start, end) /
+			      (slice__end(slice) - slice->start);
+		else if (slice->state == STATE_RUNNING)
+			ns += slice__overlap_ns(slice, start, end);
+	}
+	return ns;
+}
+
+/* Add @step as the last @ns of its time, which then ends that much earlier. */
+static int add_part(struct path *path, struct step *step, enum step_kind kind, u64 ns)
+{
+	struct step part = *step;
+
+	part.kind = kind;
+	part.start = part.end - ns;
+	step->end = part.start;
+	return add_step(path, part);
+}
+
+/*
+ * Add the blocked @ns of a summed slice, for which @step has the sampled wait. Its waker cannot be
+ * followed wait by wait. But what that ran beyond our other time, it ran while we were blocked.
+ */
+static int add_short_waits(struct path *path, struct step *step, u64 ns)
+{
+	const struct model_thread *waker = waker_of(step->slice);
+	u64 other_ns = step->summed_end - step->summed_start - ns, ran_ns;
+	struct step theirs = *step;
+
+	/* A timeout does not show who would have ended the wait at a later try. */
+	if (!waker)
+		return add_part(path, step, step->slice->wake && !has_timed_out(step->slice) ?
+				kind_of(step->slice) : STEP_BLOCKED, ns);
+	if (is_event_loop(step->slice))
+		return add_part(path, step, STEP_EVENTS, ns);
+
+	ran_ns = running_ns(waker, step->summed_start, step->summed_end);
+	ran_ns = ran_ns > other_ns ? min(ran_ns - other_ns, ns) : 0;
+	if (ran_ns && add_hop(path, step))
+		return -ENOMEM;
+	theirs.thread = waker;
+	theirs.slice = model_thread__slice(waker, step->end - 1);
+	theirs.hop = path->nr_hops - 1;
+	step->end -= ran_ns;
+	return add_part(path, &theirs, STEP_RUNNING, ran_ns) ?:
+	       add_part(path, step, STEP_BLOCKED, ns - ran_ns);
+}
+
+/* Add the steps of the summed slice of @step. The walk that it is part of goes up to @last. */
+static int add_sum(struct path *path, struct step step, s64 last)
+{
+	const struct sum *sum = model_thread__sum(step.thread, step.slice);
+	u64 ns[STATE_NR] = { };
+	int err;
+
+	step.summed_start = step.start;
+	step.summed_end = step.end;
+	model_thread__split(step.thread, step.start, step.end, ns);
+	err = add_part(path, &step, step.kind, ns[STATE_UNKNOWN]) ?:
+	      add_part(path, &step, STEP_RUNNING, ns[STATE_RUNNING]) ?:
+	      add_part(path, &step, STEP_RUNNABLE, ns[STATE_RUNNABLE]);
+	step.slice = sum__sampled_before(sum, last) ?: step.slice;
+	return err ?: add_short_waits(path, &step, ns[STATE_BLOCKED]);
+}
+
 static int walk(struct path *path, const struct model_thread *thread, s64 start, s64 end,
 		size_t hop, int depth);
 
@@ -178,10 +260,8 @@ static int follow(struct path *path, struct step step, const struct model_thread
 		step.kind = STEP_UNKNOWN;
 		return add_step(path, step);
 	}
-	if (!array__push(path->hops, path->nr_hops))
-		return -ENOMEM;
-	path->hops[path->nr_hops - 1] = (struct hop) { step.thread, step.slice, step.hop };
-	return walk(path, next, step.start, step.end, path->nr_hops - 1, depth + 1);
+	return add_hop(path, &step) ?:
+	       walk(path, next, step.start, step.end, path->nr_hops - 1, depth + 1);
 }
 
 static int walk(struct path *path, const struct model_thread *thread, s64 start, s64 end,
@@ -189,23 +269,28 @@ static int walk(struct path *path, const struct model_thread *thread, s64 start,
 {
 	/* What ended the latest wait for events, and a timed wait that may be a retry. */
 	const struct slice *last_events = NULL, *doubtful = NULL;
+	s64 last = end;
 	int err = 0;
 
 	if (!model_thread__has_schedule(thread))
 		return add_step(path, (struct step) {
 			start, end, hop ? STEP_OUTSIDE : STEP_UNKNOWN, thread, thread->slices, hop,
+			0, 0,
 		});
 
 	while (!err && end > start) {
 		const struct slice *slice = model_thread__slice(thread, end - 1);
 		const struct model_thread *waker = waker_of(slice);
-		struct step step = { slice->start, end, kind_of(slice), thread, slice, hop };
+		struct step step = { slice->start, end, kind_of(slice), thread, slice, hop, 0, 0 };
 
 		/* A gap hides whether the timed waits just before it went on as retries. */
 		if (slice == doubtful && has_timed_out(slice))
 			step.kind = STEP_UNKNOWN;
 		if (step.kind == STEP_UNKNOWN)
 			doubtful = wait_just_before(slice, start, SHORT_RUN_NS);
+		if (hop && thread->is_outsider && slice->state == STATE_UNKNOWN &&
+		    !gaps__find(&path->model->losses, max(step.start, start), end))
+			step.kind = STEP_OUTSIDE;
 
 		if (waker && is_event_loop(slice)) {
 			if (last_events && waker->pid != waker_of(last_events)->pid &&
@@ -227,7 +312,8 @@ static int walk(struct path *path, const struct model_thread *thread, s64 start,
 		}
 
 		step.start = max(step.start, start);
-		err = waker ? follow(path, step, waker, depth) : add_step(path, step);
+		err = waker ? follow(path, step, waker, depth) :
+		      slice->sum ? add_sum(path, step, last) : add_step(path, step);
 		end = step.start;
 	}
 	return err;
@@ -238,6 +324,28 @@ int path__walk(struct path *path, const struct model_thread *thread, s64 start, 
 	if (!path->nr_hops && !array__push(path->hops, path->nr_hops))
 		return -ENOMEM;
 	return walk(path, thread, start, end, 0, 0);
+}
+
+int step__visit_stacks(const struct step *step, struct model *model, stack_visitor visit,
+		       void *context)
+{
+	const struct slice *slice = step->slice;
+	int ret = 0;
+
+	if (!step->summed_end)
+		return model__visit_stacks(model, step->thread, step->start, step->end, visit,
+					   context);
+	if (step->kind != STEP_RUNNING)
+		return slice->state != STATE_BLOCKED ? 0 :
+		       visit(context, STATE_BLOCKED, stacks__get(model->stacks, slice->stack_ref),
+			     step->end - step->start, slice->wake);
+
+	for_each_sample(sample, &step->thread->samples, step->summed_start, step->summed_end) {
+		ret = ret ?: visit(context, STATE_RUNNING,
+				   stacks__get(model->stacks, sample->stack_ref), sample->value,
+				   NULL);
+	}
+	return ret;
 }
 
 void path__exit(struct path *path)

@@ -7,7 +7,7 @@
 #ifndef __PERF_LATENCY_ANALYSIS_PATH_H
 #define __PERF_LATENCY_ANALYSIS_PATH_H
 
-#include "util/latency/model/model.h"
+#include "profile.h"
 
 /* What the thread at the end of a chain did. */
 enum step_kind {
@@ -18,7 +18,7 @@ enum step_kind {
 	STEP_DISK,
 	STEP_NETWORK,
 	STEP_INTERRUPT,
-	/* It was blocked, and the wake-up was not recorded. */
+	/* It was blocked, and the wake-up was not recorded, or was too soon to be followed. */
 	STEP_BLOCKED,
 	/* The recording has only its wake-ups. */
 	STEP_OUTSIDE,
@@ -36,13 +36,20 @@ struct hop {
 	size_t before;
 };
 
-/* From @start to @end, @thread was in @slice, and held up the thread of @hop. */
+/*
+ * From @start to @end, @thread was in @slice, and held up the thread of @hop.
+ *
+ * The steps that come from a summed slice have the right lengths, in an order that is made up.
+ * Their time lies somewhere from @summed_start to @summed_end, which are 0 for other steps.
+ * The @slice of such a wait is the one that was sampled, if any was.
+ */
 struct step {
 	s64 start, end;
 	enum step_kind kind;
 	const struct model_thread *thread;
 	const struct slice *slice;
 	size_t hop;
+	s64 summed_start, summed_end;
 };
 
 /* A path starts with only @model set. */
@@ -57,6 +64,10 @@ struct path {
 /* Add steps that cover the time from @start to @end once, latest first. Returns 0 or -ENOMEM. */
 int path__walk(struct path *path, const struct model_thread *thread, s64 start, s64 end);
 void path__exit(struct path *path);
+
+/* Like model__visit_stacks(), for the samples of a running step or the stack of a blocked one. */
+int step__visit_stacks(const struct step *step, struct model *model, stack_visitor visit,
+		       void *context);
 
 /* When the wait began of which @wait is the last try. It looks back no further than @start. */
 s64 path__start_of_retries(const struct slice *wait, s64 start);

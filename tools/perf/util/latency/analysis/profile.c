@@ -6,6 +6,21 @@
 
 const char function_in_kernel[] = "[kernel, not sampled]";
 
+/* The blocked time of a summed slice is where @sampled is. */
+static int visit_sum(struct model *model, const struct model_thread *thread,
+		     const struct slice *sampled, s64 start, s64 end, stack_visitor visit,
+		     void *context)
+{
+	u64 ns[STATE_NR] = { };
+
+	model_thread__split(thread, start, end, ns);
+	if (!ns[STATE_BLOCKED])
+		return 0;
+	return visit(context, STATE_BLOCKED,
+		     sampled ? stacks__get(model->stacks, sampled->stack_ref) : NULL,
+		     ns[STATE_BLOCKED], sampled ? sampled->wake : NULL);
+}
+
 /* A sample in a gap is left out, like the rest of that time. */
 int model__visit_stacks(struct model *model, const struct model_thread *thread, s64 start,
 			s64 end, stack_visitor visit, void *context)
@@ -17,14 +32,18 @@ int model__visit_stacks(struct model *model, const struct model_thread *thread, 
 
 	for_each_slice(slice, thread, start, end) {
 		s64 first = max(start, slice->start), last = min(end, slice__end(slice));
+		const struct sum *sum = model_thread__sum(thread, slice);
 
+		if (sum)
+			ret = visit_sum(model, thread, sum__sampled_before(sum, end), first, last,
+					visit, context);
 		if (slice->state == STATE_BLOCKED)
 			ret = visit(context, STATE_BLOCKED,
 				    stacks__get(model->stacks, slice->stack_ref), last - first,
 				    slice->wake);
 		if (ret)
 			return ret;
-		if (slice->state != STATE_RUNNING && model_thread__has_schedule(thread))
+		if (slice->state != STATE_RUNNING && !sum && model_thread__has_schedule(thread))
 			continue;
 
 		for_each_sample(sample, &thread->samples, first, last) {

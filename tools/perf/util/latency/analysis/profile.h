@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where a thread's time went. Blocked time is exact. A sample stands for its period and no
- * more, so running time that no sample stands for belongs to no function.
+ * Where a thread's time went. Blocked time is exact, and so is its place, unless the waits were
+ * summed. A sample stands for its period and no more, so running time that no sample stands for
+ * belongs to no function.
  */
 #ifndef __PERF_LATENCY_ANALYSIS_PROFILE_H
 #define __PERF_LATENCY_ANALYSIS_PROFILE_H

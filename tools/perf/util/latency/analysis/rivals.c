@@ -13,6 +13,9 @@ struct contest {
 	/* The time at hand, and the CPUs that the victim left and came back to. */
 	s64 start, end;
 	u16 cpus[2];
+	/* The victim may not have wanted a CPU for this much of that time. */
+	u64 excused_ns;
+	bool has_sums;
 	/* By thread. The parts are functions. */
 	struct tally threads;
 	struct share *share;
@@ -33,10 +36,11 @@ static int add_running(struct contest *contest, const struct model_thread *threa
 	u64 ns[STATE_NR] = { };
 
 	model_thread__split(thread, start, end, ns);
-	if (!ns[STATE_RUNNING])
+	if (ns[STATE_RUNNING] <= contest->excused_ns)
 		return 0;
 
-	contest->share = tally__add(&contest->threads, thread, ns[STATE_RUNNING], NULL);
+	contest->share = tally__add(&contest->threads, thread,
+				    ns[STATE_RUNNING] - contest->excused_ns, NULL);
 	if (!contest->share)
 		return -ENOMEM;
 	return model__visit_stacks(contest->model, thread, start, end, add_function, contest);
@@ -46,7 +50,9 @@ static int add_neighbour(const struct run *run, void *context)
 {
 	struct contest *contest = context;
 
-	if (run->cpu == NO_CPU || (run->cpu != contest->cpus[0] && run->cpu != contest->cpus[1]))
+	contest->has_sums |= !!model_thread__slice(run->thread, run->start)->sum;
+	if (run->thread == contest->victim || run->cpu == NO_CPU ||
+	    (run->cpu != contest->cpus[0] && run->cpu != contest->cpus[1]))
 		return 0;
 	return add_running(contest, run->thread, max(run->start, contest->start),
 			   min(run->end, contest->end));
@@ -81,6 +87,24 @@ static int add_spenders(struct contest *contest, const struct quota *quota, cons
 	return err;
 }
 
+/* The waits for a CPU can be anywhere in a summed slice, so only some of a rival's time counts. */
+static int add_summed_rivals(struct contest *contest, const struct step *step)
+{
+	u64 ns[STATE_NR] = { };
+	int err;
+
+	model_thread__split(step->thread, step->summed_start, step->summed_end, ns);
+	contest->start = step->summed_start;
+	contest->end = step->summed_end;
+	contest->cpus[0] = step->slice->cpu;
+	contest->cpus[1] = NO_CPU;
+	contest->excused_ns = ns[STATE_BLOCKED] + ns[STATE_UNKNOWN];
+	err = model__visit_runs(contest->model, contest->start, contest->end, add_neighbour,
+				contest);
+	contest->excused_ns = 0;
+	return err;
+}
+
 static int find_cpu_rivals(struct cause *cause, struct contest *contest, const struct step **steps,
 			   size_t nr)
 {
@@ -97,6 +121,10 @@ static int find_cpu_rivals(struct cause *cause, struct contest *contest, const s
 		if (cause->quota) {
 			if (step__is_throttled(steps[i]))
 				err = add_spenders(contest, cause->quota, steps[i]);
+			continue;
+		}
+		if (steps[i]->summed_end) {
+			err = add_summed_rivals(contest, steps[i]);
 			continue;
 		}
 		contest->start = steps[i]->start;
@@ -142,6 +170,7 @@ int cause__find_rivals(struct cause *cause, struct model *model, const struct st
 						   &contest);
 	}
 
+	cause->has_summed_rivals = contest.has_sums;
 	tally__sort(&contest.threads);
 	for_each_share(share, &contest.threads) {
 		/* A thread with a small part of the time, or of the quota, is no cause. */

@@ -172,7 +172,7 @@ static int explain_waits(struct slowest *slowest)
 	if (!slowest->waits)
 		return -ENOMEM;
 	for (size_t i = 0; i < model->nr_threads; i++) {
-		if (add_waits(slowest, model->threads[i]))
+		if (!model->threads[i]->is_outsider && add_waits(slowest, model->threads[i]))
 			return -ENOMEM;
 	}
 	if (requests__finish(slowest->waits, model))
@@ -266,7 +266,8 @@ static int profile_ordinary(struct slowest *slowest, const struct pool *pool)
 	if (nr_coarse > slowest->nr_ordinary / 2)
 		slowest->notes |= BIT(NOTE_ORDINARY_COARSE);
 	if (!slowest->nr_ordinary && slowest->model->has_switches)
-		slowest->notes |= BIT(NOTE_NO_ORDINARY);
+		slowest->notes |= BIT(nr >= MIN_SAMPLE_SIZE && slowest->model->has_sums ?
+				      NOTE_ORDINARY_SUMMED : NOTE_NO_ORDINARY);
 	return err ?: profile__finish(&slowest->ordinary, slowest->model);
 }
 

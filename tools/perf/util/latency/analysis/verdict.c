@@ -181,13 +181,29 @@ static u32 notes_on_owner(const struct model *model, const struct kept_span *req
 		notes |= BIT(NOTE_COARSE);
 	if (gaps__find(&model->losses, span->start, span->end))
 		notes |= BIT(NOTE_LOST);
-	if (thread && model->has_switches && !thread->first_seen)
+	if (thread && model->has_switches && !thread->first_seen &&
+	    !model_thread__has_schedule(thread))
 		notes |= BIT(NOTE_NOT_RECORDED);
 	if (thread && !span->is_global && span->text &&
 	    model_thread__slice(thread, span->stamp.value)->state != STATE_UNKNOWN &&
 	    !owner__ran_at(thread, span, span->stamp.value))
 		notes |= BIT(NOTE_OFF_CPU);
 	return notes;
+}
+
+/* The time that is unknown only because a summed slice is cut by an end of the span. */
+static u64 unknown_in_sums(const struct owner *owner, u64 *summed_ns)
+{
+	u64 ns[STATE_NR] = { };
+
+	for_each_slice(slice, owner->thread, owner->start, owner->end) {
+		if (!slice->sum)
+			continue;
+		*summed_ns += slice__overlap_ns(slice, owner->start, owner->end);
+		model_thread__split(owner->thread, max(slice->start, owner->start),
+				    min(slice__end(slice), owner->end), ns);
+	}
+	return ns[STATE_UNKNOWN];
 }
 
 static u32 notes_on_time(const struct verdict *verdict, const struct model *model)
@@ -199,11 +215,14 @@ static u32 notes_on_time(const struct verdict *verdict, const struct model *mode
 	const struct tally *waits = &verdict->profile.stacks[STATE_BLOCKED];
 	const struct span *span = verdict->request->span;
 	u32 notes = by_runtime[stack__hidden_by(verdict->cause.stack)];
+	u64 summed_ns = 0, cut_ns = unknown_in_sums(&verdict->request->owner, &summed_ns);
 
+	if (summed_ns > span__ns(span) / 100 || verdict->cause.is_summed)
+		notes |= BIT(NOTE_SUMMED);
 	if (verdict->state == STATE_BLOCKED)
 		notes |= by_runtime[stack__hidden_by(top_stack(&verdict->profile, STATE_BLOCKED))];
 	if (!(verdict->notes & (BIT(NOTE_LOST) | BIT(NOTE_NOT_RECORDED))) && model->has_switches &&
-	    !span->is_global && verdict->ns[STATE_UNKNOWN] > span->bound)
+	    !span->is_global && verdict->ns[STATE_UNKNOWN] - cut_ns > span->bound)
 		notes |= BIT(NOTE_PARTLY_RECORDED);
 	if (model->has_wakes && waits->nr && !waits->shares->parts &&
 	    verdict->ns[STATE_BLOCKED] > span__ns(span) / 2)

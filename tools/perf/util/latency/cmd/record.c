@@ -18,7 +18,10 @@
 #include "builtin.h"
 #include "perf-sys.h"
 #include "commands.h"
+#include "util/bpf_skel/waits.h"
+#include "util/cgroup.h"
 #include "util/debug.h"
+#include "util/latency/record/waits.h"
 #include "util/record.h"
 #include "util/trace-event.h"
 
@@ -26,19 +29,23 @@
 #include <traceevent/event-parse.h>
 #endif
 
-#define MAX_ADDED_ARGS	32
+#define MAX_ADDED_ARGS	48
 /* The most MiB for the ring of one CPU, and for all rings together. */
 #define RING_SIZE	16
 #define ALL_RINGS_SIZE	512
 
 struct request_record {
-	const char *frequency;
+	const char *frequency, *cgroup;
+	/* Why the kernel cannot decide which waits to keep, or NULL. */
+	const char *obstacle;
+	bool wants_every_switch, has_events;
 	/* The user has said how to get stacks. */
 	bool has_call_graph;
 	bool has_all_cpus;
-	char write_filter[64];
+	char write_filter[64], outputs[OUTPUT_NR][96];
 	const char **argv;
-	int argc;
+	/* The words of @argv, and how many of the user's come before the command. */
+	int argc, nr_options;
 };
 
 static void add(struct request_record *record, const char *arg)
@@ -129,6 +136,57 @@ static void add_write_events(struct request_record *record)
 	add(record, record->write_filter);
 }
 
+/* The events that waits.bpf.c writes to. The event before them samples CPU time. */
+static void add_output_events(struct request_record *record)
+{
+	static const char * const names[OUTPUT_NR] = WAIT_OUTPUT_NAMES;
+	static const char * const stacks[OUTPUT_NR] = {
+		[OUTPUT_WAITS] = ",call-graph=dwarf,stack-size=4096",
+		[OUTPUT_TOTALS] = ",call-graph=no",
+		[OUTPUT_WAKES] = ",call-graph=dwarf,stack-size=2048",
+		[OUTPUT_KERNEL_WAKES] = ",call-graph=fp",
+		[OUTPUT_WRITES] = ",call-graph=no",
+	};
+
+	add(record, "--any-task");
+	for (int i = 0; i < OUTPUT_NR; i++) {
+		bool is_chosen = record->has_call_graph && strstr(stacks[i], "dwarf");
+
+		snprintf(record->outputs[i], sizeof(record->outputs[i]),
+			 "bpf-output/no-inherit,name='%s'%s/", names[i], is_chosen ? "" : stacks[i]);
+		add(record, "-e");
+		add(record, record->outputs[i]);
+		add(record, "--any-task");
+	}
+}
+
+/* Returns 1 if the kernel will decide which waits to keep, 0 if not, and -1 after a message. */
+static int load_program(struct request_record *record)
+{
+	struct cgroup *cgroup = NULL;
+
+	if (record->cgroup && (record->has_events || strchr(record->cgroup, ',')))
+		record->obstacle = "BPF takes -G with one cgroup and no -e";
+	if (!record->wants_every_switch && !record->obstacle) {
+		if (record->cgroup) {
+			cgroup = cgroup__new(record->cgroup, /*do_open=*/true);
+			if (!cgroup || read_cgroup_id(cgroup)) {
+				pr_err("-G %s: give the path of a cgroup below its mount point.\n",
+				       record->cgroup);
+				cgroup__put(cgroup);
+				return -1;
+			}
+		}
+		record->obstacle = waits__load(cgroup ? cgroup->id : 0);
+		cgroup__put(cgroup);
+	}
+
+	if (!record->wants_every_switch && record->obstacle)
+		pr_warning("[ perf clocks record: every switch is kept, which can halve the throughput of a busy server: %s ]\n",
+			   record->obstacle);
+	return !record->wants_every_switch && !record->obstacle;
+}
+
 /* Returns MiB, or 0 for the default. Half of the lockable memory is left for other rings. */
 static unsigned long ring_size(void)
 {
@@ -179,9 +237,10 @@ static void __noreturn show_help(void)
 {
 	static const char * const usage[] = {
 		"perf clocks record [<options>] [--] <command>",
-		"perf clocks record [<options>] {-p <pid> | -a} [-- <command>]",
+		"perf clocks record [<options>] {-p <pid> | -G <cgroup> | -a} [-- <command>]",
 		"",
 		"Record CPU samples, waits, wake-ups and markers, for perf clocks slowest.",
+		"As root, it keeps every long wait, and sums the short ones of busy threads.",
 		"All other options of 'perf record -h' work too, except for -c.",
 		NULL,
 	};
@@ -190,19 +249,39 @@ static void __noreturn show_help(void)
 	const struct option options[] = {
 		OPT_STRING('F', "freq", &text, "hz", "CPU samples a second (default: 999)"),
 		OPT_STRING(0, "call-graph", &text, "mode",
-			   "how to take stacks: dwarf (default), or fp for a smaller file"),
+			   "how to take stacks: dwarf (default), or fp for frame pointers"),
 		OPT_STRING('o', "output", &text, "file", "output file name (default: perf.data)"),
-		OPT_STRING('p', "pid", &text, "pid", "record a running process"),
+		OPT_STRING('p', "pid", &text, "pid", "record a running process and its children"),
+		OPT_STRING('G', "cgroup", &text, "name", "record a cgroup and those below it"),
 		OPT_BOOLEAN('a', "all-cpus", &flag, "record the whole machine"),
+		OPT_BOOLEAN(0, "every-switch", &flag,
+			    "keep every context switch; this can halve a busy server's throughput"),
+		OPT_STRING(0, "log", &text, "file",
+			   "note which thread writes each line of this log, and when"),
 		OPT_END()
 	};
 
 	usage_with_options(usage, options);
 }
 
+static void see_option(struct request_record *record, const char *word, int letter)
+{
+	record->has_call_graph |= strstarts(word, "--call-graph") || !strcmp(word, "-g");
+	record->has_all_cpus |= !strcmp(word, "-a") || !strcmp(word, "--all-cpus");
+	/* The program is loaded before perf record reads its options. */
+	if (!strcmp(word, "-v") || !strcmp(word, "--verbose"))
+		verbose = 1;
+	record->has_events |= letter == 'e';
+	record->wants_every_switch |= !strcmp(word, "--every-switch") ||
+				      !strcmp(word, "--switch-events");
+	if (letter == 'C' || letter == 'u' || !strcmp(word, "--per-thread") ||
+	    strstarts(word, "--threads"))
+		record->obstacle = "BPF does not go with -C, -u, --per-thread or --threads";
+}
+
 /*
- * Take -F out of @argv and return how many words are left: perf record would
- * apply it to the scheduler's events too, and each of those is needed.
+ * Take our options out of @argv and return how many words are left. perf record would apply -F
+ * to the scheduler's events too, and each of those is needed.
  */
 static int take_own_options(struct request_record *record, int argc, const char **argv)
 {
@@ -212,28 +291,31 @@ static int take_own_options(struct request_record *record, int argc, const char 
 		const char *value = NULL, *word = argv[i];
 		const struct option *option = option_with_value(word, &value);
 		int end = min(i + 1 + (option && !value), argc);
+		int letter = option ? option->short_name : 0;
 
 		if (!strcmp(word, "-h") || !strcmp(word, "--help"))
 			show_help();
-		record->has_call_graph |= strstarts(word, "--call-graph") || !strcmp(word, "-g");
-		record->has_all_cpus |= !strcmp(word, "-a") || !strcmp(word, "--all-cpus");
-		if (option && option->short_name == 'c') {
+		see_option(record, word, letter);
+		if (letter == 'c') {
 			pr_err("%s: that would drop context switches. Set the rate with -F.\n",
 			       word);
 			return -1;
 		}
-		if (option && option->short_name == 'F') {
-			if (word[1] != 'F' && word[1] != '-') {
-				pr_err("%s: give -F as an option of its own.\n", word);
+		if (letter == 'F' || letter == 'G') {
+			if (word[1] != letter && word[1] != '-') {
+				pr_err("%s: give -%c as an option of its own.\n", word, letter);
 				return -1;
 			}
-			record->frequency = value ?: end > i + 1 ? argv[i + 1] : "";
+			value = value ?: end > i + 1 ? argv[i + 1] : "";
+			*(letter == 'F' ? &record->frequency : &record->cgroup) = value;
 			i = end;
 		}
+		i += !strcmp(word, "--every-switch");
 		while (i < end)
 			argv[kept++] = argv[i++];
 	}
 
+	record->nr_options = kept;
 	memmove(argv + kept, argv + i, (argc - i) * sizeof(*argv));
 	return kept + argc - i;
 }
@@ -243,7 +325,7 @@ int clocks__record(int argc, const char **argv)
 	struct request_record record = { .frequency = "999" };
 	char cpu_event[64], ring[32], *end;
 	long frequency;
-	int err;
+	int err, decides, former_verbose = verbose;
 
 	argc = take_own_options(&record, argc - 1, argv + 1);
 	if (argc < 0)
@@ -255,13 +337,14 @@ int clocks__record(int argc, const char **argv)
 		return -1;
 	}
 
-	record.argv = calloc(argc + MAX_ADDED_ARGS, sizeof(*record.argv));
+	decides = load_program(&record);
+	verbose = former_verbose;
+	record.argv = decides < 0 ? NULL : calloc(argc + MAX_ADDED_ARGS, sizeof(*record.argv));
 	if (!record.argv)
 		return -1;
 
 	add(&record, "record");
 	add(&record, "--clocks");
-	add(&record, "--switch-events");
 	add(&record, "--sample-cpu");
 	add(&record, "--no-bpf-event");
 	add(&record, "--unwind");
@@ -274,12 +357,28 @@ int clocks__record(int argc, const char **argv)
 	snprintf(cpu_event, sizeof(cpu_event), "cpu-clock/freq=%ld,name=cpu-clock/", frequency);
 	add(&record, "-e");
 	add(&record, cpu_event);
-	add_scheduler_events(&record);
-	add_write_events(&record);
+	record.has_all_cpus |= !!record.cgroup;
+	if (record.cgroup)
+		add(&record, "--all-cpus");
+	if (decides) {
+		add_output_events(&record);
+	} else {
+		add(&record, "--switch-events");
+		add_scheduler_events(&record);
+		add_write_events(&record);
+	}
 
-	for (int i = 1; i <= argc; i++)
-		add(&record, argv[i]);
+	/* perf record applies -G to the events before it. */
+	for (int i = 0; i <= argc; i++) {
+		if (i == record.nr_options && record.cgroup && !decides) {
+			add(&record, "-G");
+			add(&record, record.cgroup);
+		}
+		if (i < argc)
+			add(&record, argv[i + 1]);
+	}
 	err = cmd_record(record.argc, record.argv);
+	waits__unload();
 	free(record.argv);
 	return err;
 }

@@ -26,6 +26,8 @@
 #include "pass.h"
 #include "quotas.h"
 #include "schedule.h"
+#include "stretches.h"
+#include "wait-samples.h"
 
 /* In common_flags; the kernel's enum trace_flag_type. */
 #define FLAG_HARDIRQ	0x08
@@ -43,6 +45,7 @@ enum field { FIELD_CURRENT, FIELD_FLAGS, FIELD_PID, FIELD_COMM, FIELD_STATE, FIE
 
 struct event {
 	enum role role;
+	enum wait_output output;
 	const char *name;
 	/* A size of 0: the event has no such field. */
 	struct { u32 offset, size; } fields[FIELD_NR];
@@ -52,6 +55,8 @@ struct loader {
 	struct pass pass;
 	struct model *model;
 	struct schedule *schedule;
+	/* NULL unless the kernel decided which waits to keep. */
+	struct stretches *stretches;
 	/* By the index of the evsel. */
 	struct event *events;
 	struct hashmap kernel_cache;
@@ -114,6 +119,12 @@ static int describe_events(struct loader *loader)
 			role = ROLE_OTHER;
 
 		event->role = role;
+		event->output = evsel__wait_output(evsel);
+		if (event->output == OUTPUT_TOTALS && !loader->stretches && !model->has_switches) {
+			loader->stretches = stretches__new();
+			if (!loader->stretches)
+				return -ENOMEM;
+		}
 		event->name = model__name(model, evsel__name(evsel));
 		if (!event->name)
 			return -ENOMEM;
@@ -228,6 +239,51 @@ static void add_wake(struct loader *loader, struct origin at, struct evsel *evse
 		       *name ? name : NULL, wake, has_user_stack(evsel, sample));
 }
 
+static void add_kept_wake(struct loader *loader, struct origin at, struct evsel *evsel,
+			  struct perf_sample *sample, struct machine *machine)
+{
+	bool has_waker = loader->events[evsel->core.idx].output == OUTPUT_WAKES;
+	struct wake wake = { .kind = has_waker ? WAKE_THREAD : WAKE_INTERRUPT };
+	struct wake_record record;
+
+	if (!wait_sample__read(sample, evsel, &record, sizeof(record)))
+		return;
+	if (loader->wants_stacks) {
+		wake.kind = kernel__wake_kind(&loader->kernel_cache, machine, sample,
+					      record.flags & WAKE_IN_HARDIRQ ? CONTEXT_HARDIRQ :
+					      record.flags ? CONTEXT_SOFTIRQ : CONTEXT_THREAD);
+		wake.stack_ref = loader->pass.nr_samples;
+	}
+	at.tid = wake.kind <= WAKE_LOOPBACK ? at.tid : 0;
+	wake.waker = schedule__meet(loader->schedule, at);
+	stretches__wake(loader->stretches, &record, wake);
+}
+
+static void add_stretch(struct loader *loader, struct origin at, union perf_event *event,
+			struct evsel *evsel, struct perf_sample *sample, struct machine *machine)
+{
+	struct wait_record record;
+	struct slice place = { };
+
+	if (!wait_sample__read(sample, evsel, &record, sizeof(record)))
+		return;
+	if (loader->wants_stacks && loader->events[evsel->core.idx].output == OUTPUT_WAITS) {
+		place.stack_ref = loader->pass.nr_samples;
+		place.site = site_of(loader, sample);
+		place.wait = kernel__wait_kind(&loader->kernel_cache, machine, sample);
+	}
+
+	/* A bare stamp is the recorder's. What has no stamp is from no ring. */
+	at.tid = record.end_ns ? at.tid : 0;
+	at.cpu = record.stamp_ns ? at.cpu : NO_CPU;
+	if (record.stamp_ns && evsel->core.attr.write_backward)
+		schedule__overwritable(loader->schedule, at, event->header.size);
+	if (record.stamp_ns && record.end_ns)
+		schedule__sample(loader->schedule, at, SAMPLE_NOT_KEPT, (struct sample) { });
+	stretches__add(loader->stretches, at.time, schedule__meet(loader->schedule, at), &record,
+		       place);
+}
+
 static int process_sample(const struct perf_tool *tool, union perf_event *record,
 			  struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
 {
@@ -239,12 +295,24 @@ static int process_sample(const struct perf_tool *tool, union perf_event *record
 
 	if (!at.time)
 		return 0;
+	if (loader->stretches && event->output <= OUTPUT_TOTALS) {
+		add_stretch(loader, at, record, evsel, sample, machine);
+		return 0;
+	}
 	if (evsel->core.attr.write_backward)
 		schedule__overwritable(schedule, at, record->header.size);
 	if (field_data(event, sample, FIELD_CURRENT))
 		schedule__traced_as(schedule, at, field_value(event, evsel, sample, FIELD_CURRENT));
 
-	if (event->role == ROLE_WAKING) {
+	if (loader->stretches && event->output == OUTPUT_WRITES) {
+		u64 size = 0;
+
+		wait_sample__read(sample, evsel, &size, sizeof(size));
+		seen.value = size;
+		schedule__sample(schedule, at, SAMPLE_WRITE, seen);
+	} else if (loader->stretches && event->output != OUTPUT_NR) {
+		add_kept_wake(loader, at, evsel, sample, machine);
+	} else if (event->role == ROLE_WAKING) {
 		add_wake(loader, at, evsel, sample, machine);
 	} else if (event->role == ROLE_SWITCH) {
 		struct slice stop = { .state = STATE_UNKNOWN };
@@ -369,6 +437,7 @@ static int read_schedule(struct loader *loader)
 	struct perf_session *session = loader->pass.session;
 	const char *arch = perf_env__arch(&session->header.env) ?: "";
 	struct perf_tool *tool = &loader->pass.tool;
+	bool has_failed;
 	int err;
 
 	tool->sample		= process_sample;
@@ -389,13 +458,15 @@ static int read_schedule(struct loader *loader)
 	loader->events = calloc(session->evlist->core.nr_entries, sizeof(*loader->events));
 	if (loader->events && !describe_events(loader))
 		loader->schedule = schedule__new(loader->model);
-	if (!loader->schedule)
+	if (!loader->schedule) {
+		free(loader->stretches);
 		return latency__out_of_memory();
+	}
 
 	err = pass__run(&loader->pass, "Reading the schedule");
-	if (schedule__finish(loader->schedule, loader->pass.nr_samples))
-		return latency__out_of_memory();
-	return err;
+	has_failed = schedule__finish(loader->schedule, loader->pass.nr_samples);
+	has_failed |= loader->stretches && stretches__finish(loader->stretches, loader->model);
+	return has_failed ? latency__out_of_memory() : err;
 }
 
 static bool has_switches(struct perf_session *session)
@@ -403,7 +474,7 @@ static bool has_switches(struct perf_session *session)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(session->evlist, evsel) {
-		if (evsel->core.attr.context_switch)
+		if (evsel->core.attr.context_switch || evsel__wait_output(evsel) != OUTPUT_NR)
 			return true;
 	}
 	return false;

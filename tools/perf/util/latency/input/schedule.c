@@ -130,6 +130,13 @@ static struct model_thread *see(struct schedule *schedule, struct origin at, enu
 	return thread;
 }
 
+struct model_thread *schedule__meet(struct schedule *schedule, struct origin at)
+{
+	see_record(schedule, at, RING_AS_BEFORE);
+	schedule->model->first = min(schedule->model->first ?: at.time, at.time);
+	return findnew(schedule, at.pid, at.tid);
+}
+
 static void add_name(struct schedule *schedule, struct model_thread *thread, s64 since,
 		     const char *name)
 {

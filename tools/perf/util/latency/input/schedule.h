@@ -38,6 +38,12 @@ void schedule__switch_out(struct schedule *schedule, struct origin at, bool is_p
  */
 void schedule__stop(struct schedule *schedule, struct origin at, struct slice stop);
 
+/*
+ * A record of @at has come, whose meaning is in stretches.h. Returns its thread, which need not
+ * have been on a CPU; NULL if it has none.
+ */
+struct model_thread *schedule__meet(struct schedule *schedule, struct origin at);
+
 enum sample_kind { SAMPLE_CPU, SAMPLE_WRITE, SAMPLE_EVENT, SAMPLE_NOT_KEPT };
 
 /* A CPU sample with a value of 0 gets the usual time between samples. */

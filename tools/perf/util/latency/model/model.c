@@ -36,6 +36,7 @@ void model__delete(struct model *model)
 		struct model_thread *thread = model->threads[i];
 
 		free(thread->slices);
+		free(thread->sums);
 		free(thread->names);
 		free(thread->samples.at);
 		free(thread->writes.at);

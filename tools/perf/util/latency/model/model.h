@@ -79,6 +79,8 @@ struct model {
 	u64 period_ns;
 	/* The schedule has every thread of the machine. */
 	bool has_all_threads;
+	/* A thread that was asked for has summed slices. */
+	bool has_sums;
 	/* No CPU sample was taken in the kernel. */
 	bool excludes_kernel;
 

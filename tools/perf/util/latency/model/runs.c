@@ -30,6 +30,7 @@ struct search {
 	s64 limit;
 	run_visitor visit;
 	void *context;
+	bool takes_outsiders;
 };
 
 void run_index__delete(struct run_index *index)
@@ -59,7 +60,7 @@ static int add_runs(struct run_index *index, const struct model_thread *thread)
 		return add_run(index, thread, thread->first_seen, thread->last_seen, NO_CPU);
 
 	for_each_slice(slice, thread, 0, CLOCK_TIME_MAX) {
-		if (slice->state == STATE_RUNNING &&
+		if ((slice->state == STATE_RUNNING || slice->sum) &&
 		    add_run(index, thread, slice->start, slice__end(slice), slice->cpu))
 			return -ENOMEM;
 	}
@@ -114,7 +115,8 @@ static int descend(const struct run_index *index, const struct search *search, s
 		const struct run *run = &index->runs[i];
 
 		if (run->start <= search->last && run->end >= search->first &&
-		    run->previous_end < search->limit)
+		    run->previous_end < search->limit &&
+		    (search->takes_outsiders || !run->thread->is_outsider))
 			ret = search->visit(run, search->context);
 	}
 	return ret;
@@ -136,11 +138,11 @@ static int search_runs(struct model *model, struct search search)
 
 int model__visit_runs(struct model *model, s64 first, s64 last, run_visitor visit, void *context)
 {
-	return search_runs(model, (struct search) { first, last, INT64_MAX, visit, context });
+	return search_runs(model, (struct search) { first, last, INT64_MAX, visit, context, true });
 }
 
 int model__visit_running_threads(struct model *model, s64 first, s64 last, run_visitor visit,
 				 void *context)
 {
-	return search_runs(model, (struct search) { first, last, first, visit, context });
+	return search_runs(model, (struct search) { first, last, first, visit, context, false });
 }

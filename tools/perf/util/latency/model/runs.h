@@ -5,7 +5,7 @@
 
 #include "model.h"
 
-/* A thread's time on @cpu. Its run before ended at @previous_end. */
+/* A thread's time on @cpu, or a summed slice. Its run before ended at @previous_end. */
 struct run {
 	s64 start, end, previous_end;
 	const struct model_thread *thread;
@@ -19,7 +19,7 @@ typedef int (*run_visitor)(const struct run *run, void *context);
  * starts. Stop if it does not return 0. Returns its last result, or -ENOMEM.
  */
 int model__visit_runs(struct model *model, s64 first, s64 last, run_visitor visit, void *context);
-/* The same for the first such run of each thread. The other runs cost no time. */
+/* The same for the first such run of each thread but outsiders. The other runs cost no time. */
 int model__visit_running_threads(struct model *model, s64 first, s64 last, run_visitor visit,
 				 void *context);
 

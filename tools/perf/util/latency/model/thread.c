@@ -45,8 +45,20 @@ const struct sample *samples__from(const struct samples *samples, s64 time)
 
 void model_thread__split(const struct model_thread *thread, s64 start, s64 end, u64 ns[STATE_NR])
 {
-	for_each_slice(slice, thread, start, end)
-		ns[slice->state] += slice__overlap_ns(slice, start, end);
+	for_each_slice(slice, thread, start, end) {
+		const struct sum *sum = model_thread__sum(thread, slice);
+		u64 rest_ns = slice__overlap_ns(slice, start, end);
+		u64 outside_ns = sum ? slice__end(slice) - slice->start - rest_ns : 0;
+
+		for (int state = 0; sum && state < STATE_UNKNOWN; state++) {
+			u64 sure_ns = sum->ns[state] - min(sum->ns[state], outside_ns);
+
+			sure_ns = min(sure_ns, rest_ns);
+			ns[state] += sure_ns;
+			rest_ns -= sure_ns;
+		}
+		ns[slice->state] += rest_ns;
+	}
 }
 
 bool model_thread__ran(const struct model_thread *thread, s64 first, s64 last)
@@ -56,7 +68,16 @@ bool model_thread__ran(const struct model_thread *thread, s64 first, s64 last)
 		       thread->last_seen >= first;
 
 	for_each_slice(slice, thread, first - 1, last + 1) {
-		if (slice->state == STATE_RUNNING)
+		if (slice->state == STATE_RUNNING || slice->sum)
+			return true;
+	}
+	return false;
+}
+
+bool model_thread__hides_writes(const struct model_thread *thread, s64 first, s64 last)
+{
+	for_each_slice(slice, thread, first, last + 1) {
+		if (slice->hides_writes)
 			return true;
 	}
 	return false;

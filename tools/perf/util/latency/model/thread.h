@@ -49,6 +49,9 @@ struct wake {
  * @cpu: where it runs, or NO_CPU
  * @state: an enum thread_state
  * @wait: an enum wait_kind
+ * @sum: for an unknown slice whose totals are known, the number of those from 1; else 0
+ * @is_sampled: this wait was picked by time, among others that are known only in sum
+ * @hides_writes: not all of the thread's writes in this slice were recorded
  */
 struct slice {
 	s64 start;
@@ -56,6 +59,17 @@ struct slice {
 	u32 stack_ref, site;
 	u16 cpu;
 	u8 state, wait;
+	u32 sum:30, is_sampled:1, hides_writes:1;
+};
+
+/**
+ * struct sum - the totals of a slice in which a busy thread ran and waited many times
+ * @ns: the exact time in each state; in which order is not known
+ * @sampled: a later wait whose stack and wake stand for the blocked time, or NULL
+ */
+struct sum {
+	u64 ns[STATE_UNKNOWN];
+	const struct slice *sampled;
 };
 
 /**
@@ -95,9 +109,12 @@ struct thread_name {
  * @earlier: the thread that had its id before, or NULL
  * @has_siblings: it is a leader, and its process has other threads
  * @is_event_loop: it has waited in epoll, so it may serve several requests at once
+ * @is_outsider: it was not asked for, and is recorded only for a while after it held up another
  * @cgroup: the group whose quota throttled it at some time, or NULL
  * @slices: they cover all of time, so the first and the last are unknown
  * @nr_slices: how many there are; one more gives the end of the last
+ * @sums: the totals of its summed slices
+ * @nr_sums: how many there are
  * @names: the names that it had, in order
  * @nr_names: how many there are
  * @samples: its samples of CPU time
@@ -109,11 +126,13 @@ struct model_thread {
 	u64 pid_namespace;
 	s64 born, died, first_seen, last_seen;
 	struct model_thread *leader, *parent, *earlier;
-	bool has_siblings, is_event_loop;
+	bool has_siblings, is_event_loop, is_outsider;
 	const struct quota *cgroup;
 
 	struct slice *slices;
 	size_t nr_slices;
+	struct sum *sums;
+	size_t nr_sums;
 	struct thread_name *names;
 	size_t nr_names;
 	struct samples samples, writes, events;
@@ -123,13 +142,31 @@ struct model_thread {
 const char *model_thread__name(const struct model_thread *thread, s64 time);
 /* The slice that has @time. */
 const struct slice *model_thread__slice(const struct model_thread *thread, s64 time);
-/* Add to @ns the time from @start to @end in each state. */
+/*
+ * Add to @ns the time from @start to @end in each state. Of a summed slice that is only partly
+ * in that time, each state gets what it must have had, and the rest is unknown.
+ */
 void model_thread__split(const struct model_thread *thread, s64 start, s64 end, u64 ns[STATE_NR]);
 /*
  * Was it on a CPU at some time from @first to @last? Without context switches, that is taken
- * to be so from its first sample to its last.
+ * to be so from its first sample to its last. So it is throughout a summed slice.
  */
 bool model_thread__ran(const struct model_thread *thread, s64 first, s64 last);
+/* May it have made a write from @first to @last that is not among its writes? */
+bool model_thread__hides_writes(const struct model_thread *thread, s64 first, s64 last);
+
+/* NULL unless @slice is summed. */
+static inline const struct sum *model_thread__sum(const struct model_thread *thread,
+						  const struct slice *slice)
+{
+	return slice->sum ? &thread->sums[slice->sum - 1] : NULL;
+}
+
+/* The wait that stands for the blocked time of @sum, if it begins before @end; or NULL. */
+static inline const struct slice *sum__sampled_before(const struct sum *sum, s64 end)
+{
+	return sum->sampled && sum->sampled->start < end ? sum->sampled : NULL;
+}
 
 /* Does the recording say what it did at any time? */
 static inline bool model_thread__has_schedule(const struct model_thread *thread)

@@ -33,6 +33,10 @@ const struct note_text slowest_notes[NOTE_NR] = {
 		"ordinary_coarse",
 		"Ordinary requests are too short for the log's digits, so their split is an estimate.",
 	},
+	[NOTE_ORDINARY_SUMMED] = {
+		"ordinary_summed",
+		"Ordinary requests are too short to be split, since the short waits of busy threads were summed. Record with --every-switch for that.",
+	},
 	[NOTE_REBUILT] = {
 		"rebuilt",
 		"A file was rebuilt after the recording, so its functions have no names. Put the recorded build back, or add it with 'perf buildid-cache -a'.",
@@ -84,6 +88,10 @@ const struct note_text slowest_notes[NOTE_NR] = {
 	[NOTE_LOST] = {
 		"lost",
 		"Records from that time were lost or overwritten. Record with a larger -m, or with --call-graph fp.",
+	},
+	[NOTE_SUMMED] = {
+		"summed",
+		"Short waits of busy threads were summed. The totals are exact, but where those waits were is sampled, and time near the two ends is unknown. --every-switch keeps them all.",
 	},
 	[NOTE_GOROUTINES] = {
 		"goroutines",
@@ -146,7 +154,14 @@ static void put_activity(FILE *out, const struct cause *cause)
 		fputs(" in the kernel, where it was not sampled", out);
 	else if (cause->function)
 		fprintf(out, " in %s", cause->function);
-	fputs(words[cause->kind][1], out);
+
+	if (!cause->is_summed || cause->kind != STEP_BLOCKED) {
+		fputs(words[cause->kind][1], out);
+		return;
+	}
+	fputs(cause->waker ? ", in many short waits for " : ", in many short waits", out);
+	if (cause->waker)
+		put_thread(out, cause->waker, cause->end);
 }
 
 static void put_rivals(FILE *out, const struct cause *cause)
@@ -154,7 +169,9 @@ static void put_rivals(FILE *out, const struct cause *cause)
 	char text[TEXT_MAX];
 
 	if (cause->kind == STEP_RUNNABLE && !cause->nr_rivals && !cause->quota)
-		fputs(", which no recorded thread had (-a records them all)", out);
+		fputs(cause->is_summed || cause->has_summed_rivals ?
+		      ", and which threads had it is not known" :
+		      ", which no recorded thread had (-a records them all)", out);
 
 	for (size_t i = 0; i < cause->nr_rivals; i++) {
 		const struct rival *rival = &cause->rivals[i];
@@ -237,7 +254,8 @@ static void put_because(FILE *out, const struct verdict *verdict)
 	} else {
 		put_activity(out, cause);
 		fprintf(out, " (%s%s",
-			cause->kind == STEP_RUNNING && cause->function ? "about " : "",
+			(cause->kind == STEP_RUNNING && cause->function) ||
+			(cause->is_summed && cause->kind != STEP_RUNNABLE) ? "about " : "",
 			text__ms(text, cause->ns));
 		if (cause->caller)
 			fprintf(out, ", of %s in its caller %s", text__ms(text, cause->caller_ns),

@@ -138,7 +138,8 @@ void latency_recorder__start(struct latency_recorder *recorder, struct target *t
 	evlist__for_each_entry(recorder->evlist, evsel) {
 		recorder->overwrite |= evsel->core.attr.write_backward;
 		/* Only a recording with a schedule has a use for them. */
-		if (evsel->core.attr.context_switch && !recorder->quotas)
+		if ((evsel->core.attr.context_switch || evsel__is_bpf_output(evsel)) &&
+		    !recorder->quotas)
 			recorder->quotas = quota_watch__new();
 	}
 	evsel = evlist__first(recorder->evlist);
