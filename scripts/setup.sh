@@ -25,7 +25,7 @@ for group in "$@"; do
 			liblzf1 libatomic1 golang-go)
 		needs_chrony=1 needs_postgres=1 needs_servers=1
 		;;
-	bench) packages+=(time lnav golang-go wrk bpfcc-tools) needs_postgres=1 needs_servers=1 ;;
+	bench) packages+=(time lnav golang-go wrk libbpf-tools) needs_postgres=1 needs_servers=1 ;;
 	npm) command -v npm >/dev/null || packages+=(npm) ;;
 	arm64)
 		packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm cpio)
