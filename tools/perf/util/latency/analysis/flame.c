@@ -116,12 +116,27 @@ static int add_sample(void *pool, enum thread_state state, const struct stack *s
 static void add_sampled(struct flame *flame, struct flame_key key, const struct step *step,
 			const char *rest)
 {
+	struct step run = *step;
 	struct share *pool;
 
+	run.kind = STEP_RUNNING;
 	key.node = flame__node(flame, key.node, rest);
 	pool = add_to(flame, &flame->pools, key, step->end - step->start);
-	flame->has_failed |= model__visit_stacks(flame->model, step->thread, step->start, step->end,
-						 add_sample, pool);
+	flame->has_failed |= step__visit_stacks(&run, flame->model, add_sample, pool);
+}
+
+/* Samples still show what ran in a summed slice, unless a running step has taken them. */
+static void add_unordered(struct flame *flame, struct flame_key key, const struct step *step)
+{
+	static const char name[] = "[unknown: short runs and waits]";
+	u64 ns[STATE_NR] = { };
+
+	if (step->summed_end)
+		model_thread__split(step->thread, step->summed_start, step->summed_end, ns);
+	if (ns[STATE_RUNNING])
+		flame__add(flame, key, name, step->end - step->start);
+	else
+		add_sampled(flame, key, step, name);
 }
 
 static void add_unknown(struct flame *flame, struct flame_key key, const struct step *step)
@@ -137,6 +152,13 @@ static void add_unknown(struct flame *flame, struct flame_key key, const struct 
 		   inside_ns);
 }
 
+static enum thread_state state_of(enum step_kind kind)
+{
+	if (kind == STEP_RUNNING || kind == STEP_RUNNABLE)
+		return kind == STEP_RUNNING ? STATE_RUNNING : STATE_RUNNABLE;
+	return kind == STEP_UNKNOWN || kind == STEP_OUTSIDE ? STATE_UNKNOWN : STATE_BLOCKED;
+}
+
 static void add_step(struct flame *flame, struct flame_key key, const struct step *step)
 {
 	static const char * const waits[STEP_NR] = {
@@ -149,10 +171,7 @@ static void add_step(struct flame *flame, struct flame_key key, const struct ste
 	};
 	const struct slice *slice = step->slice;
 
-	key.end_state = step->kind == STEP_RUNNING ? STATE_RUNNING :
-			step->kind == STEP_RUNNABLE ? STATE_RUNNABLE :
-			step->kind == STEP_UNKNOWN || step->kind == STEP_OUTSIDE ? STATE_UNKNOWN :
-			STATE_BLOCKED;
+	key.end_state = state_of(step->kind);
 	if (step->kind == STEP_RUNNING || !flame->model->has_switches) {
 		add_sampled(flame, key, step, step->kind == STEP_RUNNING ?
 			    not_sampled : "[unknown: no context switches]");
@@ -165,8 +184,12 @@ static void add_step(struct flame *flame, struct flame_key key, const struct ste
 	if (slice->state != STATE_UNKNOWN)
 		key.node = add_frames(flame, key.node,
 				      stacks__get(flame->model->stacks, slice->stack_ref));
-	if (step->kind == STEP_UNKNOWN)
+	if (step->kind == STEP_UNKNOWN && slice->sum)
+		add_unordered(flame, key, step);
+	else if (step->kind == STEP_UNKNOWN)
 		add_unknown(flame, key, step);
+	else if (step->kind == STEP_BLOCKED && step->summed_end)
+		flame__add(flame, key, "[many short waits]", step->end - step->start);
 	else
 		flame__add(flame, key, waits[step->kind], step->end - step->start);
 }
@@ -175,6 +198,7 @@ void flame__add_path(struct flame *flame, struct flame_key key, struct flame_pat
 		     const struct model_thread *thread, s64 start, s64 end)
 {
 	const struct flame_node *top = key.node;
+	s64 first = start;
 
 	path->hops = path->hops ?: calloc(path->path.nr_hops + 1, sizeof(*path->hops));
 	flame->has_failed |= !path->hops;
@@ -191,7 +215,13 @@ void flame__add_path(struct flame *flame, struct flame_key key, struct flame_pat
 		step.start = start;
 		step.end = min(step.end, end);
 		step.end = min(step.end, slice__end(own));
-		key.state = own->state;
+		/* The order of a summed slice's steps is made up, so a piece cannot take some. */
+		if (own->sum && (step.summed_start < first || step.summed_end > end))
+			step = (struct step) {
+				.start = start, .end = step.end, .kind = STEP_UNKNOWN,
+				.thread = thread, .slice = own,
+			};
+		key.state = !own->sum ? own->state : step.hop ? STATE_BLOCKED : state_of(step.kind);
 		key.node = find_hop(flame, path, step.hop, top, start).node;
 		if (step.hop)
 			key.node = waiting_for(flame, key.node, step.thread, start);
