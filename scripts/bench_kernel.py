@@ -2,11 +2,13 @@
 """The cost of the kernel, in instructions that the VM counts."""
 from __future__ import annotations
 
+import os
 import re
 
 from benchlib import TOP, WORK, build, row, run
 
-KERNELS = {"ours": TOP / "build/kernel-bench", "base": TOP / "build/base/kernel-bench"}
+BUILD = TOP / ("build/7.3" if os.environ.get("BASE") == "7.3" else "build")
+KERNELS = {"ours": BUILD / "kernel-bench", "base": BUILD / "base/kernel-bench"}
 # As in sample_cost.c.
 PHASES = ["counting", "plain", "clockid", "two", "all"]
 SAMPLES = 200 * 20

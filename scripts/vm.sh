@@ -19,6 +19,8 @@
 #
 # With -w, a suspended guest is woken within 20 s, should it miss its alarm.
 #
+# QEMU= names another qemu-system-x86_64 than the one that is installed.
+#
 # The exit status is that of COMMAND; 125 if the kernel hung, warned or crashed.
 # Console lines with PATTERN are left to the caller.
 # shellcheck source=scripts/lib.sh
@@ -59,7 +61,7 @@ if [ "$flavour" = arm64 ]; then
 else
 	kernel+=/arch/x86/boot/bzImage
 	busybox=/bin/busybox
-	machine=(qemu-system-x86_64 -cpu "qemu64,+rdtscp,vendor=GenuineIntel,family=6,model=15")
+	machine=("${QEMU:-qemu-system-x86_64}" -cpu "qemu64,+rdtscp,vendor=GenuineIntel,family=6,model=15")
 	append="console=ttyS0 tsc=reliable no_timer_check $append"
 	output=(-serial stdio)
 fi

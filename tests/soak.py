@@ -3,6 +3,7 @@
 
   soak.py [SECONDS [SEED]]    (default: an hour, and a random seed)
 """
+import os
 import random
 import re
 import shutil
@@ -21,17 +22,24 @@ KCSAN_REPORT = "BUG: KCSAN"
 VM_OPTIONS = {"kasan": ["-1"], "kcsan": ["-a", "kcsan.skip_watch=400"]}
 
 
+def has_new_qemu():
+    """QEMU 7.2 crashes when many breakpoints come and go. QEMU= names another one."""
+    version = run(os.environ.get("QEMU", "qemu-system-x86_64"), "--version").stdout
+    return int(re.search(r"version (\d+)", version)[1]) >= 10
+
+
 def soak(directory, seconds, seed, *options):
     """Returns what the guest printed, with a line for a kernel that failed."""
     programs = [PERF, program("witness"), program("clockctl"), program("soak_clocks"),
                 program("soak_events", "-isystem", TREE / "tools/include/uapi", "-I", SELFTESTS)]
+    command = f"soak.sh {seed} {seconds}" + " breakpoints" * has_new_qemu()
     limit = seconds + 600
     directory.mkdir(parents=True, exist_ok=True)
     # Not in the directory, which the guest may write back.
     path = directory.with_suffix(".out")
     with path.open("w") as out:
-        result = vm(directory, f"soak.sh {seed} {seconds}", programs, "-c", 3, "-t", limit, "-w",
-                    "-x", KCSAN_REPORT, *options, check=False, timeout=limit + 60, stdout=out)
+        result = vm(directory, command, programs, "-c", 3, "-t", limit, "-w", "-x", KCSAN_REPORT,
+                    *options, check=False, timeout=limit + 60, stdout=out)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
         with path.open("a") as out:

@@ -277,5 +277,5 @@ void __clock_snapshot_aux_update(const struct timekeeper *tk)
 /* The first user has come. Call with the core timekeeper's lock held. */
 void clock_snapshot_aux_start(void)
 {
-	timekeeping_for_each_aux(__clock_snapshot_aux_update);
+	timekeeping_visit_aux(__clock_snapshot_aux_update);
 }

@@ -12,6 +12,7 @@
 #include "disturb.h"
 
 #define PAUSE_US	400000
+#define FIRST_AUX	16
 
 static void step(void)
 {
@@ -54,6 +55,25 @@ static void clocksource(void)
 	set_clocksource(names[random() % 6]);
 }
 
+/* Turn an auxiliary clock off, or turn it on and step and steer it. */
+static void auxiliary(void)
+{
+	int n = random() % 8, nr_changes = random() % 4 ? 1 + random() % 200 : 0;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/kernel/time/aux_clocks/%d/aux_clock_enable", n);
+	if (access(path, F_OK))
+		return;
+
+	write_sysfs(path, nr_changes ? "1" : "0");
+	while (nr_changes--) {
+		if (random() % 2)
+			step_clock(FIRST_AUX + n, random());
+		else
+			set_ppm(FIRST_AUX + n, random() % 1001 - 500);
+	}
+}
+
 /* These two can be refused, for instance when a task is slow to freeze. */
 static void try_write(const char *path, const char *text)
 {
@@ -94,7 +114,7 @@ int main(int argc, char **argv)
 		{ "steps", step, 12 }, { "slews", slew, 12 }, { "bursts of slews", burst, 2 },
 		{ "TAI changes", tai, 3 }, { "leap seconds", leap, 1 },
 		{ "clocksource choices", clocksource, 4 }, { "hotplugs", hotplug, 5 },
-		{ "suspends", sleep_deep, 1 },
+		{ "suspends", sleep_deep, 1 }, { "turns of auxiliary clocks", auxiliary, 8 },
 	};
 	const int nr_kinds = sizeof(kinds) / sizeof(*kinds);
 	int64_t end_ns;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * soak_events SEED
+ * soak_events SEED [breakpoints]
  *
  * Open events with random attrs, and use them at random, until it is killed.
  * Workers do that; they are killed at random too, and replaced. One of them
@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <linux/hw_breakpoint.h>
 
 #include "clocks_util.h"
 
@@ -27,12 +28,13 @@ struct slot {
 };
 
 static struct {
-	long opened, refused, ioctls, samples, lost, killed;
+	long opened, refused, ioctls, samples, breakpoints, aux_breaks, lost, killed;
 	pid_t workers[NR_WORKERS];
 } *shared;
 
 static struct slot slots[NR_SLOTS];
-static long sync_type, getppid_id, switch_id;
+static long sync_type, getppid_id, switch_id, known_clocks, watched;
+static bool with_breakpoints;
 
 static void count(long *counter, long more)
 {
@@ -49,7 +51,6 @@ static bool one_in(int times)
 	return !below(times);
 }
 
-/* No breakpoints: with many that come and go, QEMU 7.2 itself crashes. */
 static void choose_source(struct perf_event_attr *attr)
 {
 	static const uint64_t extras[] = {
@@ -59,7 +60,7 @@ static void choose_source(struct perf_event_attr *attr)
 		PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_PHYS_ADDR, PERF_SAMPLE_CODE_PAGE_SIZE,
 	};
 
-	switch (below(7)) {
+	switch (below(7 + with_breakpoints)) {
 	case 0:
 		*attr = clocks_attr(PERF_TYPE_SOFTWARE, below(2), 5000000 + below(20000000));
 		break;
@@ -73,6 +74,12 @@ static void choose_source(struct perf_event_attr *attr)
 		*attr = clocks_attr(sync_type, PERF_CLOCK_SYNC_MARKERS, 0);
 		attr->sample_type |= PERF_SAMPLE_RAW;
 		return;
+	case 7:
+		*attr = clocks_attr(PERF_TYPE_BREAKPOINT, 0, 1);
+		attr->bp_type = HW_BREAKPOINT_W;
+		attr->bp_addr = (uintptr_t)&watched;
+		attr->bp_len = sizeof(watched);
+		break;
 	default:
 		*attr = clocks_attr(sync_type, one_in(30) ? below(4) : 0,
 				    below(3) * below(50000000));
@@ -113,6 +120,8 @@ static void open_slot(struct slot *slot)
 	close_slot(slot);
 	choose_source(attr);
 	attr->sample_clocks = one_in(30) ? random() : 1 + below((1 << PERF_CLOCK_MAX) - 1);
+	if (one_in(3))
+		attr->sample_clocks |= random() & known_clocks;
 	attr->exclude_kernel = one_in(3);
 	attr->disabled = one_in(4);
 	attr->inherit = one_in(3);
@@ -165,10 +174,13 @@ static void drain_slot(struct slot *slot)
 
 	while (ring_next(&slot->ring, slot->attr.sample_clocks, &sample)) {
 		if (PERF_CLOCKS_MASK(sample.info) != slot->attr.sample_clocks ||
-		    PERF_CLOCKS_REASON(sample.info) > PERF_CLOCKS_REASON_MARKER)
+		    PERF_CLOCKS_REASON(sample.info) > PERF_CLOCKS_REASON_AUX_AFTER)
 			errx(1, "type %u with mask %#x gave the info %#llx", slot->attr.type,
 			     slot->attr.sample_clocks, (unsigned long long)sample.info);
 		count(&shared->samples, 1);
+		count(&shared->breakpoints, slot->attr.type == PERF_TYPE_BREAKPOINT);
+		count(&shared->aux_breaks,
+		      PERF_CLOCKS_REASON(sample.info) == PERF_CLOCKS_REASON_AUX_AFTER);
 	}
 	count(&shared->lost, slot->ring.nr_lost);
 	slot->ring.nr_lost = 0;
@@ -187,6 +199,7 @@ static void provoke(void)
 {
 	for (int i = below(40); i; i--)
 		syscall(SYS_getppid);
+	count(&watched, 1);
 	if (one_in(4))
 		pin_to(below(VM_CPUS));
 	if (one_in(2))
@@ -252,10 +265,12 @@ int main(int argc, char **argv)
 {
 	sigset_t term;
 
-	if (argc != 2 || !getenv("WITNESS_IN_VM"))
-		errx(2, "usage: soak_events SEED, in the test VM");
+	if (argc < 2 || !getenv("WITNESS_IN_VM"))
+		errx(2, "usage: soak_events SEED [breakpoints], in the test VM");
 
 	srandom(atol(argv[1]));
+	with_breakpoints = argc > 2;
+	known_clocks = read_number(SYNC_PMU "caps/clocks");
 	sync_type = read_number(SYNC_PMU "type");
 	getppid_id = read_number("/sys/kernel/tracing/events/syscalls/sys_enter_getppid/id");
 	switch_id = read_number("/sys/kernel/tracing/events/sched/sched_switch/id");
@@ -280,6 +295,8 @@ int main(int argc, char **argv)
 	       shared->opened, shared->refused, shared->ioctls);
 	printf("count payloads read %ld\ncount samples lost to full rings %ld\n",
 	       shared->samples, shared->lost);
+	printf("count samples of breakpoints %ld\ncount breaks of auxiliary clocks %ld\n",
+	       shared->breakpoints, shared->aux_breaks);
 	printf("count killed workers %ld\n", shared->killed);
 	return 0;
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# soak.sh SEED SECONDS: record the witness again and again amid disorder, and
-# print what perf and the witness say. soak.py judges that.
+# soak.sh SEED SECONDS [breakpoints]: record the witness again and again amid
+# disorder, and print what perf and the witness say. soak.py judges that.
 # shellcheck source=tests/vm/lib.sh
 . ./lib.sh
 
@@ -40,7 +40,7 @@ round() {
 }
 
 clockctl reset
-soak_events "$1" >events.out &
+soak_events "$1" ${3:+"$3"} >events.out &
 events=$!
 kill_recorders >recorders.out &
 (soak_clocks "$1" "$2" >clocks.out 2>&1 || echo "fault soak_clocks failed" >>clocks.out; : >finished) &

@@ -248,14 +248,16 @@ TEST_F(aux, points_of_one_generation_lie_on_a_line)
 TEST_F(aux, a_new_clocksource_leaves_the_clock_adrift_for_a_moment)
 {
 	FILE *fp = fopen(CLOCKSOURCE, "r");
+	const char *other;
 
 	if (access("/sys/firmware/acpi/tables/HPET", F_OK))
 		SKIP(return, "this machine has no HPET");
 
 	ASSERT_TRUE(fp && fscanf(fp, "%31s", self->clocksource) == 1);
+	other = strcmp(self->clocksource, "hpet") ? "hpet" : "acpi_pm";
 	ASSERT_EQ(turn(OURS, "1"), 0);
 	ASSERT_EQ(open_sync(&self->ring, MASK), 0);
-	ASSERT_EQ(write_text(CLOCKSOURCE, strcmp(self->clocksource, "hpet") ? "hpet" : "acpi_pm"), 0);
+	ASSERT_EQ(write_text(CLOCKSOURCE, other), 0);
 	ASSERT_EQ(request(&self->ring), 0);
 
 	expect_break(_metadata, &self->ring, CAUSE(CLOCKSOURCE), STATE(VALID), STATE(ADRIFT));

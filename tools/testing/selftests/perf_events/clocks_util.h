@@ -100,12 +100,12 @@ static inline struct perf_event_attr fault_attr(void)
 static inline void read_aux(const struct ring *ring, uint64_t at, unsigned int mask,
 			    struct sample *sample)
 {
-	unsigned int aux_mask = PERF_CLOCKS_AUX_MASK(mask);
+	unsigned int aux_mask = PERF_CLOCKS_AUX_MASK(mask), nr = __builtin_popcount(aux_mask);
 
 	for (int n = 0; n < PERF_CLOCK_AUX_NR; n++) {
 		if (aux_mask & 1U << n) {
 			sample->aux[n] = ring_word(ring, at);
-			sample->aux_word[n] = ring_word(ring, at + 8 * __builtin_popcount(aux_mask));
+			sample->aux_word[n] = ring_word(ring, at + 8 * nr);
 			at += 8;
 		}
 	}
