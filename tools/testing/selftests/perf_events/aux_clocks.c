@@ -90,7 +90,11 @@ static bool find(struct ring *ring, unsigned int mask, unsigned int reason, stru
 	return false;
 }
 
-/* The next break is one of OURS. Return how far that clock jumped against the raw clock. */
+/*
+ * Check the next break of OURS, and return how far the clock jumped against the
+ * raw clock. The tick can change the frequency at any time, so those are skipped
+ * unless they are asked for.
+ */
 static int64_t expect_break(struct __test_metadata *_metadata, struct ring *ring,
 			    unsigned int causes, unsigned int from, unsigned int to)
 {
@@ -98,12 +102,12 @@ static int64_t expect_break(struct __test_metadata *_metadata, struct ring *ring
 
 	do {
 		ASSERT_TRUE(find(ring, MASK, REASON(AUX_BEFORE), &near));
-	} while (!near.aux_word[OURS]);
+	} while (!(PERF_CLOCKS_AUX_CAUSES(near.aux_word[OURS]) & (causes | ~CAUSE(FREQUENCY))));
 	ASSERT_TRUE(ring_next(ring, MASK, &far));
 
 	EXPECT_EQ(PERF_CLOCKS_REASON(far.info), REASON(AUX_AFTER));
 	EXPECT_EQ(PERF_CLOCKS_CAUSES(far.info), 0);
-	EXPECT_EQ(PERF_CLOCKS_AUX_CAUSES(far.aux_word[OURS]), causes);
+	EXPECT_EQ(PERF_CLOCKS_AUX_CAUSES(far.aux_word[OURS]) & causes, causes);
 	EXPECT_EQ(PERF_CLOCKS_AUX_STATE(near.aux_word[OURS]), from);
 	EXPECT_EQ(PERF_CLOCKS_AUX_STATE(far.aux_word[OURS]), to);
 	EXPECT_EQ(PERF_CLOCKS_AUX_GENERATION(near.aux_word[OURS]) + 1,
@@ -162,22 +166,16 @@ TEST_F(aux, each_change_is_a_break_with_both_sides)
 TEST_F(aux, an_event_without_the_clock_sees_nothing_of_its_breaks)
 {
 	unsigned int mask = TIME_CLOCKS | AUX_BIT(OTHER);
-	struct sample first;
 
 	ASSERT_EQ(open_sync(&self->ring, mask), 0);
-	ASSERT_EQ(request(&self->ring), 0);
-	ASSERT_TRUE(find(&self->ring, mask, REASON(REQUEST), &first));
-
 	ASSERT_EQ(turn(OURS, "1"), 0);
 	ASSERT_TRUE(step(CLOCKID(OURS), 100));
 	spin_ms(50);
 	ASSERT_EQ(request(&self->ring), 0);
 
-	do {
-		ASSERT_TRUE(ring_next(&self->ring, mask, &self->sample));
-		ASSERT_NE(PERF_CLOCKS_REASON(self->sample.info), REASON(AUX_BEFORE));
-	} while (PERF_CLOCKS_REASON(self->sample.info) != REASON(REQUEST));
-	EXPECT_EQ(self->sample.aux_word[OTHER], first.aux_word[OTHER]);
+	while (find(&self->ring, mask, REASON(AUX_BEFORE), &self->sample))
+		EXPECT_EQ(PERF_CLOCKS_AUX_CAUSES(self->sample.aux_word[OTHER]), CAUSE(FREQUENCY));
+	EXPECT_EQ(PERF_CLOCKS_REASON(self->sample.info), REASON(REQUEST));
 }
 
 TEST_F(aux, breaks_of_all_clocks_come_in_order)
