@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import ARM64, BUILD, KERNEL, TOP, TREE, run
+from harness import ARM64, BASE, BUILD, KERNEL, TOP, TREE, run
 
 CHECKPATCH = [TREE / "scripts/checkpatch.pl", f"--root={TREE}", "--strict", "--terse", "--showfile",
               "--no-summary", "--show-types", "--ignore", ",".join([
@@ -45,6 +45,8 @@ ACCEPTED = {
     ("clocks-engine.c", "MACRO_ARG_UNUSED"),
     # Patterns, sample lines and expected answers: not messages that anyone would search for.
     ("known.c", "SPLIT_STRING"), ("latency-rules.c", "SPLIT_STRING"),
+    # perf test of 6.12 takes the first comment for the description.
+    ("clocks.sh", "SPDX_LICENSE_TAG"),
     # perf has no CONFIG_X86.
     ("host.h", "ARCH_DEFINES"),
     # A word added to a string that was split before.
@@ -56,7 +58,7 @@ ACCEPTED = {
       for kind in ("PREFER_DEFINED_ATTRIBUTE_MACRO", "COMPLEX_MACRO", "ARCH_DEFINES",
                    "INCLUDE_LINUX")),
     # Several entries of an option table, like OPT_EVSWITCH().
-    *((name, kind) for name in ("options.h", "view.h", "command.h")
+    *((name, kind) for name in ("options.h", "view.h", "command.h", "common.h")
       for kind in ("COMPLEX_MACRO", "MACRO_ARG_REUSE")),
 }
 
@@ -92,7 +94,9 @@ def test_checkpatch_on_the_test_programs():
 @pytest.mark.each_arch
 @pytest.mark.each_base
 def test_sparse_and_w1_on_our_kernel_files():
-    sources = ours("kernel/*.c", "arch/arm64/*.c" if ARM64 else "arch/x86/*.c")
+    # 6.12 has no auxiliary clocks.
+    sources = [path for path in ours("kernel/*.c", "arch/arm64/*.c" if ARM64 else "arch/x86/*.c")
+               if BASE != "6.12" or "_aux" not in path]
     assert sources
     out = BUILD / "test/sparse"
     out.mkdir()
