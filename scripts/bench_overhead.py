@@ -85,6 +85,9 @@ def is_recording(process: subprocess.Popen[bytes], home: Path) -> bool:
 
 def measure(recorder: Recorder, load: Load, before: float) -> float:
     """Returns the rate without a recorder afterwards."""
+    # These would fill the disk, and writing them back would disturb the measurements.
+    for path in load.counted:
+        os.truncate(path, 0)
     with directory() as home, (home / "messages").open("w") as messages, started(
             recorder.command(load), cwd=home, stderr=messages) as process:
         wait_until(lambda: is_recording(process, home), f"{recorder.name} records")
@@ -108,8 +111,6 @@ def bench_server(name: str, server: Callable[[], AbstractContextManager[Load]]) 
         rows = [one for one in recorders(idle.pid)
                 if re.search(os.environ.get("OVERHEAD", ""), f"{name}: {one.name}")]
         while (due := [one for one in rows if not one.is_done()]) and time.monotonic() < end:
-            # The log would fill the disk, and writing it back would disturb the measurements.
-            os.truncate(load.counted, 0)
             rate = load.rate(BARE_SECONDS)
             for one in random.sample(due, len(due)):
                 rate = measure(one, load, rate)

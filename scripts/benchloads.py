@@ -23,6 +23,7 @@ CLIENTS = 8
 @contextmanager
 def started(command: Command, **more: Any) -> Iterator[subprocess.Popen[bytes]]:
     """At the end it is killed, and so is all that it has started."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with subprocess.Popen([str(word) for word in command], start_new_session=True,
                           **{"stdout": subprocess.DEVNULL, **more}) as process:
         try:
@@ -42,10 +43,10 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 
 @dataclass
 class Load:
-    """pid is the server's main process, and log is its log. counted gets a line per request."""
+    """pid is the server's main process, and log is its log. A request adds a line to counted."""
     pid: int
     log: Path
-    counted: Path
+    counted: list[Path]
 
     def pids(self) -> str:
         children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
@@ -53,12 +54,14 @@ class Load:
 
     def rate(self, seconds: float) -> float:
         """Requests a second. The lines are counted afterwards, so that takes nothing from it."""
-        with self.counted.open("rb") as file:
-            first, start = file.seek(0, os.SEEK_END), time.perf_counter()
-            time.sleep(seconds)
-            last, end = file.seek(0, os.SEEK_END), time.perf_counter()
-            file.seek(first)
-            return file.read(last - first).count(b"\n") / (end - start)
+        firsts, start = [path.stat().st_size for path in self.counted], time.perf_counter()
+        time.sleep(seconds)
+        lasts, end = [path.stat().st_size for path in self.counted], time.perf_counter()
+        count = 0
+        for path, first, last in zip(self.counted, firsts, lasts):
+            with path.open("rb") as file:
+                count += os.pread(file.fileno(), last - first, first).count(b"\n")
+        return count / (end - start)
 
 
 @contextmanager
@@ -89,11 +92,11 @@ def postgres() -> Iterator[Load]:
         try:
             run("pgbench", "-i", "-q")
             with started([programs / "pgbench", "-n", "-S", "-M", "prepared", "-c", CLIENTS,
-                          "-T", 86400, "--log", "--log-prefix=counted"], **how) as client:
-                counted = home / f"counted.{client.pid}"
-                wait_until(lambda: counted.exists() and counted.stat().st_size, "pgbench runs")
+                          "-j", 2, "-T", 86400, "--log", "--log-prefix=counted"], **how):
+                wait_until(lambda: sum(path.stat().st_size > 0
+                                       for path in home.glob("counted.*")) == 2, "pgbench runs")
                 yield Load(int((home / "data/postmaster.pid").read_text().split()[0]),
-                           home / "log", counted)
+                           home / "log", sorted(home.glob("counted.*")))
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
 
@@ -120,6 +123,6 @@ def nginx() -> Iterator[Load]:
         with started([TOP / "build/servers/usr/sbin/nginx", "-p", home, "-e", "errors", "-c",
                       "conf"]) as server:
             wait_until((home / "pid").exists, "nginx listens")
-            with started(["wrk", "-t", 2, "-c", 32, "-d", "1d", f"http://127.0.0.1:{port}/"]):
+            with started(["wrk", "-t", 2, "-c", 32, "-d", "24h", f"http://127.0.0.1:{port}/"]):
                 wait_until(lambda: log.stat().st_size, "wrk runs")
-                yield Load(server.pid, log, log)
+                yield Load(server.pid, log, [log])
