@@ -175,8 +175,8 @@ static __always_inline bool is_news(struct thread *thread, struct task_struct *t
 }
 
 /* Is the wait that has lasted until now to be kept? Returns who pays for it. */
-static __noinline enum budget decide(struct thread *thread, struct task_struct *task, __u64 now_ns,
-				     bool is_woken)
+static __always_inline enum budget decide(struct thread *thread, struct task_struct *task,
+					  __u64 now_ns, bool is_woken)
 {
 	bool is_busy = thread->busy_until_ns > now_ns + BUSY_NS;
 	__u64 period = is_busy ? period_ns(BUDGET_BUSY, now_ns) : period_ns(BUDGET_QUIET, now_ns);
