@@ -1,9 +1,193 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/compiler.h>
+/* perf clocks watch: record into memory, and save and explain what was slow. */
+#include <inttypes.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
 
-#include "commands.h"
+#include "util/string2.h"
+#include "common.h"
+#include "watch.h"
 
-int clocks__watch(int argc __maybe_unused, const char **argv __maybe_unused)
+#define MB		(1024 * 1024)
+#define SECOND_NS	((s64)NSEC_PER_SEC)
+#define MIN_MEMORY	(8 * MB)
+#define MAX_PER_HOUR	100000
+/* perf clocks record makes rings of up to this size, and reads one when it is half full. */
+#define RING_SIZE	(16 * MB)
+
+/* The arguments of perf clocks record. */
+struct record_words {
+	const char *at[32];
+	int nr;
+	bool has_target, has_ring;
+	char ring[40];
+};
+
+static int pass_on(const struct option *opt, const char *arg, int unset)
 {
+	struct record_words *words = opt->value;
+	char *flag;
+
+	if (unset || words->nr + 4 > (int)ARRAY_SIZE(words->at)) {
+		pr_err("--%s: that is more than the recorder takes.\n", opt->long_name);
+		return -1;
+	}
+	words->has_ring |= opt->short_name == 'm';
+	words->has_target |= opt->short_name && strchr("paG", opt->short_name);
+	if (asprintf(&flag, "--%s%s%s", opt->long_name, arg ? "=" : "", arg ?: "") < 0)
+		return latency__out_of_memory();
+	words->at[words->nr++] = flag;
+	return 0;
+}
+
+static int parse_size(const struct option *opt, const char *arg, int unset)
+{
+	s64 size = unset ? -1 : perf_atoll(arg);
+
+	*(u64 *)opt->value = size;
+	if (size > 0)
+		return 0;
+	pr_err("--%s %s: give a size, such as 500M or 2G.\n", opt->long_name, arg ?: "");
 	return -1;
+}
+
+/* Take the markers out of the logs. With no log at all, they and stalls are watched. */
+static void choose_sources(struct watch_options *options)
+{
+	struct event_logs *logs = &options->logs;
+	size_t kept = 0;
+
+	if (!logs->nr) {
+		options->wants_markers = options->slower_than_ns || options->match;
+		options->stall_ns = options->stall_ns ?: options->during ? 0 : options->slower_than_ns;
+	}
+	for (size_t i = 0; i < logs->nr; i++) {
+		if (event_log__names_markers(logs->log[i].path))
+			options->wants_markers = true;
+		else
+			logs->log[kept++] = logs->log[i];
+	}
+	logs->nr = kept;
+}
+
+static const char *find_fault(const struct watch *watch)
+{
+	const struct watch_options *options = &watch->options;
+
+	if (options->logs.nr > DUMP_MAX_LOGS)
+		return "--events: at most 8 logs can be followed";
+	if (options->logs.defaults.trace)
+		return "--trace: use --match to wait for a trace id";
+	if (options->during && !options->slower_than_ns)
+		return "--during narrows --slower-than; use --match to save every line that matches";
+	if (options->hold_ns < SECOND_NS || options->hold_ns > 3600 * SECOND_NS)
+		return "--hold: it must be from 1s to 1h";
+	if (max(max(options->before_ns, options->interval_ns), options->stall_ns) >
+	    86400 * SECOND_NS)
+		return "--before, --interval and --stall must be at most 24h";
+	if (options->memory < MIN_MEMORY)
+		return "--memory: it must be at least 8M";
+	if (!options->per_hour || options->per_hour > MAX_PER_HOUR)
+		return "--per-hour: it must be from 1 to 100000";
+	if (!watch->store.max_dumps)
+		return "--keep: it must be at least 1";
+	return NULL;
+}
+
+static int check(struct watch *watch)
+{
+	struct watch_options *options = &watch->options;
+	const char *fault = find_fault(watch);
+
+	if (fault) {
+		pr_err("%s.\n", fault);
+		return -1;
+	}
+	if (!event_logs__check(&options->logs) ||
+	    (options->during &&
+	     option__compile(&options->during_regex, "--during", options->during, REG_NOSUB)) ||
+	    (options->match &&
+	     option__compile(&options->match_regex, "--match", options->match, REG_NOSUB)))
+		return -1;
+
+	choose_sources(options);
+	if (!options->slower_than_ns && !options->match && !options->stall_ns)
+		watch__say("without --slower-than, --match or --stall, only SIGUSR2 saves a dump");
+	return 0;
+}
+
+#define OPT_DURATION(name, value, help)								\
+	OPT_CALLBACK(0, name, value, "duration", help, option__parse_duration)
+#define OPT_RECORD(letter, name, value, help)							\
+	OPT_CALLBACK(letter, name, &record, value, help, pass_on)
+#define OPT_RECORD_FLAG(letter, name, help)							\
+	OPT_CALLBACK_NOOPT(letter, name, &record, NULL, help, pass_on)
+
+int clocks__watch(int argc, const char **argv)
+{
+	static struct watch watch = {
+		.options = {
+			.hold_ns = 20 * SECOND_NS, .before_ns = 2 * SECOND_NS,
+			.interval_ns = 5 * SECOND_NS, .memory = 96 * MB, .per_hour = 60,
+		},
+		.store = { .path = "perf-watch", .max_size = 1024 * MB, .max_dumps = 100 },
+	};
+	static struct record_words record = { .at = { "record" }, .nr = 1 };
+	struct watch_options *opts = &watch.options;
+	const struct option options[] = {
+		OPT_GROUP("When to save a dump; SIGUSR2 always does:"),
+		OPT_DURATION("slower-than", &opts->slower_than_ns,
+			     "a request took longer; with no log, a marker's span or a stall did"),
+		OPT_STRING(0, "during", &opts->during, "regex", "only the requests that match"),
+		OPT_STRING(0, "match", &opts->match, "regex", "a line or a marker matches"),
+		OPT_DURATION("stall", &opts->stall_ns,
+			     "a thread waited longer for a lock, a disk or a CPU"),
+		OPT_EVENTS(&opts->logs, "a log to follow; - is standard input; or markers"),
+		OPT_GROUP("What to record:"),
+		OPT_RECORD('p', "pid", "pid", "these processes and their children"),
+		OPT_RECORD('G', "cgroup", "name", "the processes of a cgroup"),
+		OPT_RECORD_FLAG('a', "all-cpus", "the whole machine (default)"),
+		OPT_RECORD('F', "freq", "hz", "CPU samples a second"),
+		OPT_RECORD(0, "call-graph", "mode", "how to take stacks: dwarf (default) or fp"),
+		OPT_RECORD('m', "mmap-pages", "size", "the ring buffer of each CPU"),
+		OPT_GROUP("Dumps and limits:"),
+		OPT_STRING('o', "output", &watch.store.path, "directory",
+			   "where dumps go (default: perf-watch)"),
+		OPT_STRING(0, "exec", &opts->command, "command",
+			   "run this for each dump, which is $PERF_WATCH_DUMP"),
+		OPT_DURATION("hold", &opts->hold_ns, "how much to keep in memory (default: 20s)"),
+		OPT_CALLBACK(0, "memory", &opts->memory, "size",
+			     "the most memory for that (default: 96M)", parse_size),
+		OPT_DURATION("before", &opts->before_ns,
+			     "how much a dump has before its request (default: 2s)"),
+		OPT_DURATION("interval", &opts->interval_ns,
+			     "the least time between two dumps (default: 5s)"),
+		OPT_UINTEGER(0, "per-hour", &opts->per_hour,
+			     "the most dumps in an hour (default: 60)"),
+		OPT_UINTEGER(0, "keep", &watch.store.max_dumps,
+			     "the most dumps on disk (default: 100)"),
+		OPT_CALLBACK(0, "disk", &watch.store.max_size, "size",
+			     "the most space for those (default: 1G)", parse_size),
+		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+		OPT_END()
+	};
+	static const char * const usage[] = {
+		"perf clocks watch [-p <pid>] [--events <log>] --slower-than <duration> [<options>]",
+		NULL,
+	};
+	u64 ring;
+
+	options__parse_all(argc, argv, options, usage);
+	if (check(&watch))
+		return -1;
+
+	if (!record.has_target)
+		record.at[record.nr++] = "--all-cpus";
+	/* What the recorder reads at one time has to fit in a segment. */
+	ring = rounddown_pow_of_two(2 * watch__segment_size(&watch));
+	snprintf(record.ring, sizeof(record.ring), "--mmap-pages=%" PRIu64 "B", ring);
+	if (ring < RING_SIZE && !record.has_ring)
+		record.at[record.nr++] = record.ring;
+	return watch__run(&watch, record.nr, record.at);
 }

@@ -26,7 +26,7 @@ static int append(struct event_logs *logs, const char *path, struct marker_store
 	return 0;
 }
 
-static bool names_markers(const char *path)
+bool event_log__names_markers(const char *path)
 {
 	struct stat status;
 
@@ -47,7 +47,7 @@ int event_logs__parse_path(const struct option *opt, const char *arg, int unset)
 			pr_err("--events -: standard input can be read only once.\n");
 			return -1;
 		}
-		if (names_markers(arg) && !strcmp(logs->log[i].path, arg))
+		if (event_log__names_markers(arg) && !strcmp(logs->log[i].path, arg))
 			return 0;
 	}
 	return append(logs, arg, NULL);
@@ -67,7 +67,7 @@ int event_logs__find_markers(struct event_logs *logs, struct perf_session *sessi
 	for (size_t i = 0; i < logs->nr; i++) {
 		struct event_log *log = &logs->log[i];
 
-		if (log->markers || !names_markers(log->path))
+		if (log->markers || !event_log__names_markers(log->path))
 			continue;
 		if (load_markers(session, &log->markers))
 			return -1;

@@ -33,6 +33,9 @@ struct event_logs {
 	bool has_overrides;
 };
 
+/* Does this argument of --events mean the markers? */
+bool event_log__names_markers(const char *path);
+
 int event_logs__parse_path(const struct option *opt, const char *arg, int unset);
 int event_logs__parse_override(const struct option *opt, const char *arg, int unset);
 int event_logs__parse_trace(const struct option *opt, const char *arg, int unset);

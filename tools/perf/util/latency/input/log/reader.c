@@ -315,8 +315,8 @@ static int apply_options(struct log_reader *r, const struct log_options *options
 	return err->code;
 }
 
-struct log_reader *log_reader__open(const char *path, const struct log_options *options,
-				    const struct log_context *context)
+struct log_reader *log_reader__detect(const char *path, const struct log_options *options,
+				      const struct log_context *context)
 {
 	static const struct log_options defaults;
 	struct log_reader *r = calloc(1, sizeof(*r));
@@ -335,7 +335,19 @@ struct log_reader *log_reader__open(const char *path, const struct log_options *
 	if (apply_options(r, options ?: &defaults))
 		return r;
 	r->source = log_source__open(path, &r->err);
-	if (r->source && !detect(r) && !fill_window(r) && r->schedule.as_end.nr >= TESTS_ENOUGH)
+	if (r->source)
+		detect(r);
+	return r;
+}
+
+struct log_reader *log_reader__open(const char *path, const struct log_options *options,
+				    const struct log_context *context)
+{
+	struct log_reader *r = log_reader__detect(path, options, context);
+
+	if (!r)
+		return NULL;
+	if (!fill_window(r) && r->schedule.as_end.nr >= TESTS_ENOUGH)
 		consult_schedule(r);
 	forgive(r);
 	r->was_decided_at_once = r->is_decided;

@@ -41,4 +41,8 @@ struct log_reader {
 	char message[LOG_MESSAGE_MAX];
 };
 
+/* The first half of log_reader__open(): it has a format, but has read no entry yet. */
+struct log_reader *log_reader__detect(const char *path, const struct log_options *options,
+				      const struct log_context *context);
+
 #endif /* __PERF_LATENCY_INPUT_LOG_READER_H */
