@@ -1,27 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf clocks watch: record into memory, and save and explain what was slow. */
-#include <inttypes.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/log2.h>
 
-#include "util/string2.h"
+#include "util/units.h"
 #include "common.h"
 #include "watch.h"
 
 #define MB		(1024 * 1024)
 #define SECOND_NS	((s64)NSEC_PER_SEC)
+#define DAY_NS		(86400 * SECOND_NS)
 #define MIN_MEMORY	(8 * MB)
 #define MAX_PER_HOUR	100000
-/* perf clocks record makes rings of up to this size, and reads one when it is half full. */
-#define RING_SIZE	(16 * MB)
 
 /* The arguments of perf clocks record. */
 struct record_words {
 	const char *at[32];
 	int nr;
-	bool has_target, has_ring;
-	char ring[40];
+	bool has_target;
 };
 
 static int pass_on(const struct option *opt, const char *arg, int unset)
@@ -33,7 +29,6 @@ static int pass_on(const struct option *opt, const char *arg, int unset)
 		pr_err("--%s: that is more than the recorder takes.\n", opt->long_name);
 		return -1;
 	}
-	words->has_ring |= opt->short_name == 'm';
 	words->has_target |= opt->short_name && strchr("paG", opt->short_name);
 	if (asprintf(&flag, "--%s%s%s", opt->long_name, arg ? "=" : "", arg ?: "") < 0)
 		return latency__out_of_memory();
@@ -43,7 +38,10 @@ static int pass_on(const struct option *opt, const char *arg, int unset)
 
 static int parse_size(const struct option *opt, const char *arg, int unset)
 {
-	s64 size = unset ? -1 : perf_atoll(arg);
+	static struct parse_tag units[] = {
+		{ 'K', 1 << 10 }, { 'M', 1 << 20 }, { 'G', 1 << 30 }, { 0, 0 },
+	};
+	long size = unset ? -1L : (long)parse_tag_value(arg, units);
 
 	*(u64 *)opt->value = size;
 	if (size > 0)
@@ -82,10 +80,10 @@ static const char *find_fault(const struct watch *watch)
 	if (options->during && !options->slower_than_ns)
 		return "--during narrows --slower-than; use --match to save every line that matches";
 	if (options->hold_ns < SECOND_NS || options->hold_ns > 3600 * SECOND_NS)
-		return "--hold: it must be from 1s to 1h";
-	if (max(max(options->before_ns, options->interval_ns), options->stall_ns) >
-	    86400 * SECOND_NS)
-		return "--before, --interval and --stall must be at most 24h";
+		return "--hold: it must be from 1s to 3600s";
+	if (options->before_ns > DAY_NS || options->interval_ns > DAY_NS ||
+	    options->stall_ns > DAY_NS)
+		return "--before, --interval and --stall must be at most 86400s";
 	if (options->memory < MIN_MEMORY)
 		return "--memory: it must be at least 8M";
 	if (!options->per_hour || options->per_hour > MAX_PER_HOUR)
@@ -176,7 +174,6 @@ int clocks__watch(int argc, const char **argv)
 		"perf clocks watch [-p <pid>] [--events <log>] --slower-than <duration> [<options>]",
 		NULL,
 	};
-	u64 ring;
 
 	options__parse_all(argc, argv, options, usage);
 	if (check(&watch))
@@ -184,10 +181,5 @@ int clocks__watch(int argc, const char **argv)
 
 	if (!record.has_target)
 		record.at[record.nr++] = "--all-cpus";
-	/* What the recorder reads at one time has to fit in a segment. */
-	ring = rounddown_pow_of_two(2 * watch__segment_size(&watch));
-	snprintf(record.ring, sizeof(record.ring), "--mmap-pages=%" PRIu64 "B", ring);
-	if (ring < RING_SIZE && !record.has_ring)
-		record.at[record.nr++] = record.ring;
 	return watch__run(&watch, record.nr, record.at);
 }

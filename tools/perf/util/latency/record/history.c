@@ -97,7 +97,9 @@ static int read_events(struct history *history, int fd)
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	history->data = (struct perf_data) { .path = path, .force = true };
+	history->data = (struct perf_data) {
+		.path = path, .mode = PERF_DATA_MODE_READ, .force = true,
+	};
 	session = perf_session__new(&history->data, NULL);
 	history->data.path = NULL;
 	if (IS_ERR(session)) {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
 
@@ -18,8 +18,12 @@
 #include "util/record.h"
 #include "segment.h"
 
+#define SIZE_CHECK_US	50000
+
 /* In the recorder: the socket to its parent, and the descriptor that its output's path names. */
 static int parent_fd = -1, output_fd;
+static off_t size_limit;
+static volatile sig_atomic_t is_full;
 
 /* A time, and perhaps a descriptor. */
 struct message {
@@ -88,7 +92,19 @@ bool segment__hand_over(void)
 	fd = new_file();
 	dup3(fd, output_fd, O_CLOEXEC);
 	close(fd);
+	is_full = false;
 	return true;
+}
+
+/* perf record switches either by size or at a signal. This also has it empty its rings often. */
+static void check_size(int signal __maybe_unused)
+{
+	struct stat status;
+
+	if (!is_full && !fstat(output_fd, &status) && status.st_size >= size_limit) {
+		is_full = true;
+		raise(SIGUSR2);
+	}
 }
 
 /* Only the first segment lists the threads of /proc, which is slow on a large machine. */
@@ -96,7 +112,10 @@ static void on_start(void *context __maybe_unused)
 {
 	static const char * const usage[] = { "perf record", NULL };
 	const char *argv[] = { "record", "--synth=no", NULL };
+	const struct itimerval often = { { 0, SIZE_CHECK_US }, { 0, SIZE_CHECK_US } };
 
+	signal(SIGALRM, check_size);
+	setitimer(ITIMER_REAL, &often, NULL);
 	parse_options(2, argv, record_options, usage, 0);
 	quiet = true;
 	tell_parent(-1);
@@ -105,14 +124,14 @@ static void on_start(void *context __maybe_unused)
 static int run_recorder(int (*record)(int, const char **), int argc, const char **argv, u64 size)
 {
 	const char *all[argc + 3];
-	char output[48], limit[48];
+	char output[48];
 
 	output_fd = new_file();
 	snprintf(output, sizeof(output), "--output=/proc/self/fd/%d", output_fd);
-	snprintf(limit, sizeof(limit), "--switch-output=%" PRIu64 "B", size);
+	size_limit = size;
 	memcpy(all, argv, argc * sizeof(*argv));
 	all[argc++] = output;
-	all[argc++] = limit;
+	all[argc++] = "--switch-output=signal";
 	all[argc] = NULL;
 
 	/* These are for the parent, and may be sent to all processes of our name. */

@@ -148,7 +148,7 @@ static int apply_name(struct tasks *tasks, const struct perf_record_comm *record
 
 	if (!task)
 		return -ENOMEM;
-	strncpy(task->name, record->comm, sizeof(task->name) - 1);
+	scnprintf(task->name, sizeof(task->name), "%.15s", record->comm);
 	task->has_exited = false;
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 		task->maps_size = 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -168,7 +169,9 @@ void log_sieve__learn(struct log_sieve *sieve, const char *text, size_t len)
 const char *log_sieve__sift(struct log_sieve *sieve, const char *text, size_t len,
 			    s64 *duration_ns)
 {
-	struct log_line line = { sieve->text, min_t(size_t, len, LOG_LINE_MAX), .number = U64_MAX };
+	struct log_line line = {
+		.text = sieve->text, .len = min_t(size_t, len, LOG_LINE_MAX), .number = UINT64_MAX,
+	};
 	struct log_reader *reader = sieve->reader;
 	struct log_record *record = &sieve->record;
 
