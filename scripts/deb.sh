@@ -30,11 +30,21 @@ gzip -9n <"$private/share/man/man1/perf-clocks.1" >"$share/man/man1/$NAME.1.gz"
 sed -E "s/\b(_+perf)/\1_clocks/g; s/(_perf_clocks|type) perf\b/\1 $NAME/" \
 	"$private/share/bash-completion/completions/perf" >"$share/bash-completion/completions/$NAME"
 install -D -m 644 -t "$root/usr/include/perf" "$private/include/perf/perf_marker.h"
+install -D -m 644 -t "$root/usr/lib/systemd/system" "$TOP/scripts/$NAME-watch.service"
 install -D -m 644 "$TOP/LICENSE" "$share/doc/$NAME/copyright"
 for notice in "$BUILD"/web/d3-*/LICENSE; do
 	[ ! -e "$notice" ] ||
 		printf '\nThe timeline page embeds D3:\n\n%s\n' "$(cat "$notice")" >>"$share/doc/$NAME/copyright"
 done
+
+# The package never enables its service, but one that the user has enabled must not outlive it.
+cat >"$root/DEBIAN/prerm" <<EOF
+#!/bin/sh
+if [ "\$1" = remove ] && [ -z "\$DPKG_ROOT" ] && [ -d /run/systemd/system ]; then
+	systemctl --quiet disable --now $NAME-watch.service || true
+fi
+EOF
+chmod +x "$root/DEBIAN/prerm"
 
 # dpkg-shlibdeps wants to be in a source package.
 mkdir "$stage/debian"
@@ -48,6 +58,8 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: $(git -C "$BUILD/linux" log -1 --format='%an <%ae>')
 Depends: ${depends#shlibs:Depends=}
+Recommends: man-db
+Suggests: bash-completion, libc6-dbg
 Installed-Size: $(du -sk "$root" | cut -f 1)
 Section: devel
 Priority: optional

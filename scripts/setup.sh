@@ -22,7 +22,7 @@ for group in "$@"; do
 			"gcc-$(gcc -dumpversion)-multilib" iproute2 util-linux tzdata time libgnutls30 libseccomp2 strace
 			libpq5 libxml2 libxslt1.1 libreadline-dev chromium chromium-driver python3-selenium trace-cmd
 			default-jre-headless libapr1 libaprutil1 liblua5.3-0 libopentracing-c-wrapper0 libjemalloc2
-			liblzf1 libatomic1 golang-go)
+			liblzf1 libatomic1 man-db systemd golang-go)
 		needs_chrony=1 needs_postgres=1 needs_servers=1
 		;;
 	bench) packages+=(time lnav golang-go wrk libbpf-tools) needs_postgres=1 needs_servers=1 ;;

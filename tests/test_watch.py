@@ -75,8 +75,8 @@ def test_a_slow_request_is_saved_and_explained_long_after_its_process_began(tmp_
     data = dump / "perf.data"
     assert info_of(data)["complete"]
     assert len(times_of(data, tool=base_perf)) == len(times_of(data)) > 0
-    assert "reload_catalog" in base_perf("script", "-i", data).stdout
-    assert "user_stack" not in perf("report", "-D", "-i", data).stdout.replace("ustack", "user_stack")
+    assert "reload_catalog" in base_perf("script", "--no-inline", "-i", data).stdout
+    assert "STACK_USER" not in perf("evlist", "-v", "-i", data).stdout
     for command, name in ("timeline", "a.html"), ("profile", "a.folded"):
         perf("clocks", command, "--events", "events.log", "-o", tmp_path / name, cwd=dump)
     assert "load_session" in (tmp_path / "a.folded").read_text()
@@ -89,7 +89,7 @@ def test_a_dump_has_only_its_window(tmp_path, server):
         time.sleep(0.3)
         append(tmp_path / "app.log", server.ask("nap 100").replace("/nap", "wanted"))
         dump = watcher.saved()
-    script = perf("script", "-i", dump / "perf.data", "--show-task-events").stdout
+    script = perf("script", "--no-inline", "-i", dump / "perf.data", "--show-task-events").stdout
     assert "take_nap" in script
     assert "load_session" not in script and "reloader" not in script
 
@@ -214,7 +214,7 @@ def test_a_signal_saves_all_and_the_end_of_the_process_ends_the_watch(tmp_path, 
         assert watcher.wait() == 0
     assert f"signal: SIGUSR2 from process {os.getpid()}" in watcher.output
     assert "the processes have ended" in watcher.output
-    assert "serve" in perf("script", "-i", watcher.explained() / "perf.data").stdout
+    assert "serve" in perf("script", "--no-inline", "-i", watcher.explained() / "perf.data").stdout
 
 
 def test_the_text_of_the_log_is_only_data(tmp_path, server):

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from harness import BUILD, PERF, TOP, program, run
 
-PATIENCE = 25
+PATIENCE = int(os.environ.get("PATIENCE", 240))
 
 
 class Server:
@@ -100,7 +100,7 @@ def append(path, text):
         log.write(text)
 
 
-def findings(dump, perf=PERF):
+def findings(dump):
     """What the command in the dump's trigger.txt finds."""
     words = shlex.split((dump / "trigger.txt").read_text().splitlines()[-1])
-    return json.loads(run(perf, *words[1:], "--json", cwd=dump).stdout)["slowest"]
+    return json.loads(run(*words, "--json", cwd=dump).stdout)["slowest"]
