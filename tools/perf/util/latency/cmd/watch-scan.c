@@ -193,7 +193,7 @@ static int find_stalls(void *context)
 	for (size_t i = 0; i < model->nr_threads; i++) {
 		const struct model_thread *thread = model->threads[i];
 
-		if (is_ours(scan->watch, thread))
+		if (thread->is_outsider || is_ours(scan->watch, thread))
 			continue;
 		for_each_slice(wait, thread, scan->first, scan->last) {
 			s64 end = slice__end(wait), passed = wait->start + limit_ns;

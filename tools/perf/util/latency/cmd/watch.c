@@ -146,6 +146,8 @@ int clocks__watch(int argc, const char **argv)
 		OPT_RECORD('p', "pid", "pid", "these processes and their children"),
 		OPT_RECORD('G', "cgroup", "name", "the processes of a cgroup"),
 		OPT_RECORD_FLAG('a', "all-cpus", "the whole machine (default)"),
+		OPT_RECORD(0, "log", "file", "note which thread writes each line of this log"),
+		OPT_RECORD_FLAG(0, "every-switch", "keep every context switch, at a high cost"),
 		OPT_RECORD('F', "freq", "hz", "CPU samples a second"),
 		OPT_RECORD(0, "call-graph", "mode", "how to take stacks: dwarf (default) or fp"),
 		OPT_RECORD('m', "mmap-pages", "size", "the ring buffer of each CPU"),

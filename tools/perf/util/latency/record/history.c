@@ -21,10 +21,11 @@
 #include "util/header.h"
 #include "util/session.h"
 #include "history.h"
+#include "log-notes.h"
 #include "marker-block.h"
 #include "tasks.h"
 
-/* No block of markers spans more time than this. */
+/* No block of markers spans more time than this, and no line waits longer to be read. */
 #define BLOCK_NS	((s64)NSEC_PER_SEC)
 /* The last sync points of all CPUs are taken within this time, after the last records. */
 #define LAST_POINTS_NS	(100 * (s64)NSEC_PER_MSEC)
@@ -323,6 +324,13 @@ static bool is_old_block(const struct history_cut *cut, const union perf_event *
 	return false;
 }
 
+static bool are_old_notes(const struct history_cut *cut, const union perf_event *record)
+{
+	const struct log_notes_head *head = (const void *)record + CLOCK_RECORD_BODY;
+
+	return (s64)le64toh(head->last_ns) < convert(cut, cut->from_ns - BLOCK_NS, CLK_MONO);
+}
+
 /* Is it to be copied from segment number @i? Up to its first real record, it @is_heading. */
 static bool is_kept(const struct history_cut *cut, size_t i, union perf_event *record,
 		    bool is_heading, u64 *latest)
@@ -335,6 +343,8 @@ static bool is_kept(const struct history_cut *cut, size_t i, union perf_event *r
 		return false;
 	if (is_private(record, PERF_EVENT_UPDATE__MARKERS))
 		return !is_old_block(cut, record);
+	if (is_private(record, PERF_EVENT_UPDATE__LOG_NOTES))
+		return !are_old_notes(cut, record);
 	if (is_heading)
 		return i == cut->first;
 	time = time_of(cut->history, record);

@@ -16,6 +16,7 @@
 #include "util/debug.h"
 #include "util/perf-hooks.h"
 #include "util/record.h"
+#include "util/synthetic-events.h"
 #include "segment.h"
 
 #define SIZE_CHECK_US	50000
@@ -77,12 +78,17 @@ static int new_file(void)
 	return fd;
 }
 
+bool segment__is_recorded(void)
+{
+	return parent_fd >= 0;
+}
+
 bool segment__hand_over(void)
 {
 	char receipt;
 	int fd;
 
-	if (parent_fd < 0)
+	if (!segment__is_recorded())
 		return false;
 
 	/* Wait until the last message was taken, so that a stopped parent costs no memory. */
@@ -110,13 +116,14 @@ static void check_size(int signal __maybe_unused)
 /* Only the first segment lists the threads of /proc, which is slow on a large machine. */
 static void on_start(void *context __maybe_unused)
 {
-	static const char * const usage[] = { "perf record", NULL };
-	const char *argv[] = { "record", "--synth=no", NULL };
 	const struct itimerval often = { { 0, SIZE_CHECK_US }, { 0, SIZE_CHECK_US } };
 
 	signal(SIGALRM, check_size);
 	setitimer(ITIMER_REAL, &often, NULL);
-	parse_options(2, argv, record_options, usage, 0);
+	for (const struct option *option = record_options; option->type != OPTION_END; option++) {
+		if (option->long_name && !strcmp(option->long_name, "synth"))
+			((struct record_opts *)option->value)->synth &= ~PERF_SYNTH_TASK;
+	}
 	quiet = true;
 	tell_parent(-1);
 }

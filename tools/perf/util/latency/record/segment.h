@@ -56,6 +56,9 @@ enum segment_news segment_source__take(struct segment_source *source, struct seg
 /* Fork a child that leads a process group, blocks no signal, and gets @signal when we die. */
 pid_t child__fork(int signal);
 
+/* Is this such a recorder? Its files after the first need not describe the threads again. */
+bool segment__is_recorded(void);
+
 /* For perf_data__switch(). If this is such a recorder, put a new file at its path. */
 #ifdef HAVE_LATENCY_SUPPORT
 bool segment__hand_over(void);
