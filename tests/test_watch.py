@@ -153,7 +153,7 @@ def test_a_pipe_and_a_table_can_be_followed(tmp_path, server):
 def test_a_request_that_is_longer_than_what_is_held_is_told_as_such(tmp_path, server):
     with watching(tmp_path, "-p", server.pid, "--events", "app.log", *MADE_UP,
                   "--hold", "1s") as watcher:
-        watcher.expect("holds .* s in")
+        watcher.expect(r"holds \S+ s in")
         append(tmp_path / "app.log", line(f"tid={server.pid} duration=7200s"))
         dump = watcher.explained()
     assert re.search(r"longer than what was held: up to 7\d{3}\.\d s of its start are missing; "

@@ -18,6 +18,7 @@
 #include "util/record.h"
 #include "util/sample.h"
 #include "util/thread_map.h"
+#include "segment.h"
 #include "waits-state.h"
 
 /* A record that the end of a ring has cut in two. */
@@ -187,6 +188,8 @@ void waits__synthesize(void)
 
 		/* The rings may still have records of a process that has only just gone. */
 		if (!has_gone(pid)) {
+			if (segment__is_recorded())
+				continue;
 			describe(pid);
 		} else if (process.is_gone) {
 			bpf_map_delete_elem(fd, &pid);
