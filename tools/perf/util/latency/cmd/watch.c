@@ -131,7 +131,8 @@ int clocks__watch(int argc, const char **argv)
 		},
 		.store = { .path = "perf-watch", .max_size = 1024 * MB, .max_dumps = 100 },
 	};
-	static struct record_words record = { .at = { "record" }, .nr = 1 };
+	/* A request of 200 ms still has 20 samples. A later -F replaces this one. */
+	static struct record_words record = { .at = { "record", "--freq=99" }, .nr = 2 };
 	struct watch_options *opts = &watch.options;
 	const struct option options[] = {
 		OPT_GROUP("When to save a dump; SIGUSR2 always does:"),
@@ -148,7 +149,7 @@ int clocks__watch(int argc, const char **argv)
 		OPT_RECORD_FLAG('a', "all-cpus", "the whole machine (default)"),
 		OPT_RECORD(0, "log", "file", "note which thread writes each line of this log"),
 		OPT_RECORD_FLAG(0, "every-switch", "keep every context switch, at a high cost"),
-		OPT_RECORD('F', "freq", "hz", "CPU samples a second"),
+		OPT_RECORD('F', "freq", "hz", "CPU samples a second (default: 99)"),
 		OPT_RECORD(0, "call-graph", "mode", "how to take stacks: dwarf (default) or fp"),
 		OPT_RECORD('m', "mmap-pages", "size", "the ring buffer of each CPU"),
 		OPT_GROUP("Dumps and limits:"),
