@@ -134,7 +134,8 @@ def bench_watch() -> None:
         start, rates = time.monotonic(), []
         for number in range(count):
             time.sleep(max(start + seconds * (number + 0.5) / count - time.monotonic() - 1, 0))
-            os.truncate(load.counted, 0)
+            for path in load.counted:
+                os.truncate(path, 0)
             rates.append(load.rate(1))
             if time.monotonic() - start > 2 * LEAST_HELD_SECONDS:
                 watcher.send_signal(signal.SIGUSR1)
