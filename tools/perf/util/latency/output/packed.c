@@ -7,8 +7,8 @@
 #include "packed.h"
 
 #define MAX_NUMBER_SIZE	10
-/* Higher levels take several times as long, and save about a tenth. */
-#define LEVEL		3
+/* The default level takes twice as long, and saves a twentieth. */
+#define LEVEL		4
 
 static bool make_room(struct packed *packed, size_t size)
 {

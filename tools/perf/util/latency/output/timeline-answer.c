@@ -34,6 +34,7 @@ static void add_verdict(struct timeline_page *page, struct packed *packed,
 {
 	const struct verdict *verdict = &finding->verdict;
 	const struct foreign_work *foreign = &verdict->foreign;
+	const char *cause = verdict->may_be_others ? NULL : verdict->cause.function;
 	const struct span *other = foreign->span;
 
 	add_words(packed, finding__headline(finding));
@@ -46,8 +47,8 @@ static void add_verdict(struct timeline_page *page, struct packed *packed,
 	for (enum thread_state state = 0; state < STATE_NR; state++)
 		packed__add(packed, verdict->ns[state]);
 
-	packed__add(packed, verdict->profile.unsampled_ns, finding->has_ordinary,
-		    foreign->end - foreign->start,
+	packed__add(packed, timeline_page__text(page, cause), verdict->profile.unsampled_ns,
+		    finding->has_ordinary, foreign->end - foreign->start,
 		    timeline_page__text(page, other ? timeline__file_name(other->source) : NULL),
 		    other ? other->line : 0);
 }

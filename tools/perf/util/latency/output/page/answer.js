@@ -41,7 +41,7 @@ function readAnswer(from) {
 		isShared: from.flag(), headline: from.text(), because: from.text(),
 		notes: from.list(() => DATA.note_texts[from.number()]),
 		ns: STATE_NAMES.map(() => from.number()),
-		unsampledNs: from.number(), hasOrdinary: from.flag(),
+		cause: from.number(), unsampledNs: from.number(), hasOrdinary: from.flag(),
 		foreign: { ns: from.number(), source: from.number(), line: from.number() },
 		owner: thread(), isNamed: from.flag(), isByName: from.flag(),
 		hasMoreCandidates: from.flag(), candidates: from.list(thread),

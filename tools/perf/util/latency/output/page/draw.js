@@ -179,9 +179,12 @@ function drawPath(context, steps) {
 	eachVisible(steps, 1, step => {
 		const [left, width] = extentOf(step), y = pathY(step.lane);
 
-		if (!step.lane.isAbsent)
-			stroke(context, [[left, y], [left + width, y]], colour("path"), 3,
-				step.isKnown ? [] : [2, 4]);
+		if (step.lane.isAbsent)
+			return;
+		if (step.isKnown && !view.search)
+			fill(context, colour("path"), [left, width], y, step.lane.bottom - y - 3, 0.13);
+		stroke(context, [[left, y], [left + width, y]], colour("path"), 3,
+			step.isKnown ? [] : [2, 4]);
 	});
 	for (let i = firstFrom(steps, view.x.domain()[0]); steps[i + 1] && isShown(steps[i]); i++) {
 		const step = steps[i], next = steps[i + 1], x = view.x(step.end);

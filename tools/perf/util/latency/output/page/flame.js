@@ -52,9 +52,12 @@ class FlameNode {
 }
 
 class FlameGraph {
-	/* Draw @root at the end of the element @parent. @onZoom is told when the reader zooms. */
-	constructor(parent, root, onZoom = () => {}) {
-		Object.assign(this, { root, onZoom, top: root, current: root, wanted: "" });
+	/*
+	 * Draw @root at the end of the element @parent. @onZoom is told when the reader zooms.
+	 * A frame whose name @isStrong gets the class "strong".
+	 */
+	constructor(parent, root, onZoom = () => {}, isStrong = () => false) {
+		Object.assign(this, { root, onZoom, isStrong, top: root, current: root, wanted: "" });
 		this.frames = element(parent, "div", "flame-frames");
 		this.status = element(parent, "div", "flame-status");
 		Object.assign(this.frames, {
@@ -108,6 +111,7 @@ class FlameGraph {
 		const state = STATE_NAMES[node.byState.indexOf(Math.max(...node.byState))];
 
 		Object.assign(box, { node, role: "treeitem", ariaLevel: node.depth + 1 });
+		box.classList.toggle("strong", this.isStrong(node.name));
 		box.ariaLabel = `${node.name}, ${durationText(node.ns)}`;
 		box.style.cssText = `top: ${node.depth * FLAME_ROW}px; left: ${100 * left}%;` +
 			`width: ${100 * width}%; --ordinary: ${100 * node.ordinaryNs / node.ns || 0}%;` +

@@ -2,9 +2,9 @@
 /* The mouse and the keyboard. */
 "use strict";
 /* global d3, BREAKS, DATA, brush, canvas, list, plot, scroller, view, whole, zoom */
-/* global byId, choose, drawList, drawPlot, durationText, filter, followAddress, forgetColours */
+/* global byId, choose, drawList, durationText, filter, followAddress, forgetColours */
 /* global goTo, itemAt, laneAt, redraw, resize, reveal, showLanes, spanInPlot, stepThroughList */
-/* global textOf, timeText, titleOf, toggle, wallText, zoomTo */
+/* global redrawAll, textOf, timeText, titleOf, toggle, wallText, zoomTo */
 /* exported listen */
 
 function itemUnder(event) {
@@ -224,7 +224,6 @@ function listen() {
 	d3.select(window).on("keydown", pressKey).on("popstate", followAddress);
 	matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
 		forgetColours();
-		drawPlot(list.items);
-		redraw();
+		redrawAll();
 	});
 }

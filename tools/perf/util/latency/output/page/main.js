@@ -7,7 +7,7 @@
 /* global layOut, list, listen, loadModel, markList, printable, remember, rememberNow */
 /* global showCause, showDetails, textOf */
 /* exported brush, canvas, choose, filter, goTo, plot, redraw, scroller, resize, reveal, select */
-/* exported showLanes, stepThroughList, toggle, whole, zoom, zoomTo */
+/* exported redrawAll, showLanes, stepThroughList, toggle, whole, zoom, zoomTo */
 
 /* The least that the view shows, and what it shows round an instant. */
 const LEAST_NS = 100, AROUND_NS = 2e6;
@@ -19,7 +19,7 @@ const whole = d3.scaleLinear([0, DATA.length], [0, 1]);
 const plot = d3.select("#plot svg").append("g");
 const zoom = d3.zoom().scaleExtent([1, Math.max(DATA.length / LEAST_NS, 1)]).clickDistance(3);
 const brush = d3.brushX();
-let pendingFrame = 0, latestChoice, lastStep;
+let pendingFrame = 0, isPlotStale, latestChoice, lastStep;
 
 function redraw() {
 	view.scroll = scroller.scrollTop;
@@ -28,7 +28,15 @@ function redraw() {
 		pendingFrame = 0;
 		view.scroll = scroller.scrollTop;
 		drawLanes(drawAxis());
+		if (isPlotStale)
+			drawPlot();
+		isPlotStale = false;
 	});
+}
+
+function redrawAll() {
+	isPlotStale = true;
+	redraw();
 }
 
 function zoomTo(start, end) {
@@ -76,7 +84,7 @@ function resize() {
 	zoom.extent([[0, 0], [view.width, 0]]).translateExtent([[0, 0], [view.width, 0]]);
 	plot.call(brush.extent([[0, 0], [view.width, byId("plot").clientHeight]]));
 	zoomTo(start, end);
-	drawPlot(list.items);
+	redrawAll();
 }
 
 /* Show the answer for @item. Returns false if something else was chosen in the meantime. */
@@ -99,7 +107,7 @@ async function select(item) {
 	showDetails();
 	showCause();
 	markList();
-	drawPlot(list.items);
+	redrawAll();
 	resize();
 	showLanes(item?.lane);
 	document.body.ariaBusy = false;
@@ -124,9 +132,10 @@ async function choose(item, isFar = false, replaces = false) {
 	}
 	if (item?.lane) {
 		const { top = item.lane.top, height = 40 } = bandOf(item) ?? {};
+		const bottom = d3.max([item.lane, ...view.onPath], lane => lane.bottom);
 
-		if (isFar)
-			reveal(item.lane.top, d3.max([item.lane, ...view.onPath], lane => lane.bottom));
+		if (isFar && (item.lane.top < view.scroll || bottom > view.scroll + view.height))
+			scroller.scrollTop = item.lane.top;
 		reveal(top - 4, top + height + (isFar ? Math.min(view.height / 3, 80) : 0));
 	}
 	if (replaces)
@@ -159,8 +168,7 @@ function filter(query, group = view.group) {
 	d3.selectAll("#groups button").attr("aria-pressed", one => one === group);
 	view.graph?.search(query);
 	fillList();
-	drawPlot(list.items);
-	redraw();
+	redrawAll();
 }
 
 function addGroups() {

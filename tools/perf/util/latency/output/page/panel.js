@@ -227,6 +227,9 @@ function showDetails() {
 	if (!item) {
 		element(panel, "p", "muted", "Choose a span in the list or in the plot to see why it " +
 			"took that long. Any function or stretch of a thread can be chosen too.");
+		if (SPANS.length)
+			addLink(element(panel, "p", "verdict", "Start with the slowest: "), titleOf(SPANS[0]),
+				SPANS[0]);
 		return;
 	}
 
@@ -244,12 +247,17 @@ function showDetails() {
 		addInstant(panel, item);
 }
 
+/* Does the path go on to another thread at this frame? */
+function isHop(name) {
+	return name.startsWith("[waiting for thread");
+}
+
 /* The widest stack leads to the cause. If it is deep, show it from its last thread on. */
 function scrollToCause(graph, box) {
 	let node = graph.root, thread = node;
 
 	for (; node.children[0]?.ns > node.ns / 2; node = node.children[0]) {
-		if (node.name.startsWith("[waiting for thread"))
+		if (isHop(node.name))
 			thread = node;
 	}
 
@@ -275,7 +283,8 @@ function showCause() {
 	byId("shared").hidden = !answer.isShared || box.hidden;
 	if (box.hidden)
 		return;
-	view.graph = new FlameGraph(box, answer.flame(), () => remember());
+	view.graph = new FlameGraph(box, answer.flame(), () => remember(),
+		name => isHop(name) || name === textOf(answer.cause ?? 0));
 	view.graph.search(view.search?.query ?? "");
 	scrollToCause(view.graph, box);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The whole recording: the duration of each span against its end, over the threads that ran. */
 "use strict";
-/* global d3, BREAKS, DATA, SPANS, view, byId, colour, contextOf, fill, unitOf */
+/* global d3, BREAKS, DATA, SPANS, list, view, byId, colour, contextOf, fill, unitOf */
 /* exported GROUPS, drawPlot, findGroups, groupColour, spanInPlot, NR_GROUP_COLOURS */
 
 const NR_GROUP_COLOURS = 6;
@@ -13,9 +13,12 @@ let dots = [];
 
 function findGroups() {
 	for (const { group } of SPANS) {
-		if (!GROUPS.has(group))
-			GROUPS.set(group, { place: GROUPS.size, nr: 0 });
-		GROUPS.get(group).nr++;
+		const known = GROUPS.get(group);
+
+		if (known)
+			known.nr++;
+		else
+			GROUPS.set(group, { place: GROUPS.size, nr: 1 });
 	}
 }
 
@@ -89,8 +92,9 @@ function drawDots(context, spans, xOf, yOf, height) {
 			{ strokeStyle: colour("ink"), lineWidth: 2 }).stroke();
 }
 
-/* @items are those of the list. What is no span is a mark along the top. */
-function drawPlot(items) {
+/* It shows the items of the list. What is no span is a mark along the top. */
+function drawPlot() {
+	let { items } = list;
 	const height = byId("plot").clientHeight;
 	const context = contextOf("#plot canvas", view.width, height);
 	const xOf = time => Math.min(Math.max(time / DATA.length * view.width, 3), view.width - 3);
