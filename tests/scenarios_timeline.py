@@ -13,6 +13,6 @@ def one_minute(directory):
     if os.geteuid():
         return
     workload = '"$0"; for i in $(seq 114); do sleep 0.5; done; "$0"; sleep 1'
-    log = perf("clocks", "record", "-N", "-o", directory / "perf.data", "--", "sh", "-c", workload,
-               program("slow_server", "-pthread")).stdout
+    log = perf("clocks", "record", "-N", "--every-switch", "-o", directory / "perf.data", "--",
+               "sh", "-c", workload, program("slow_server", "-pthread")).stdout
     (directory / "server.log").write_text(log)

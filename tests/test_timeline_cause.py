@@ -104,6 +104,8 @@ def test_the_page_says_what_slowest_says(tmp_path, name):
             assert is_as_printed(ours, request[f"{state}_ns"])
             assert all(is_as_printed(text, answer["ordinary"][f"{state}_ns"]) for text in ordinary)
         assert page.js("return view.graph.root.ns") == request["duration_ns"]
+        assert page.js("return new Stretch(view.selected).ns") == [
+            request[f"{state}_ns"] for state in STATES]
 
 
 def test_the_path_is_drawn_across_lanes_that_are_brought_together(tmp_path):

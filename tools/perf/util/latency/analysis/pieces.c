@@ -37,7 +37,7 @@ static int add_piece(struct cutter *cutter, struct piece piece)
 		return 0;
 
 	if (last && last->end == piece.start && last->stack == piece.stack &&
-	    last->state == STATE_RUNNING && piece.state == STATE_RUNNING) {
+	    last->state == piece.state && piece__is_on_cpu(&piece)) {
 		last->end = piece.end;
 		last->nr_samples += piece.nr_samples;
 		return 0;
@@ -49,12 +49,10 @@ static int add_piece(struct cutter *cutter, struct piece piece)
 	return 0;
 }
 
-static int add_running(struct cutter *cutter, s64 start, s64 end, const struct stack *stack,
-		       u32 nr_samples)
+/* Time on a CPU that no sample stands for. */
+static int add_running(struct cutter *cutter, s64 start, s64 end, const struct stack *stack)
 {
-	return add_piece(cutter, (struct piece) {
-		start, end, STATE_RUNNING, stack, nr_samples, NULL,
-	});
+	return add_piece(cutter, (struct piece) { start, end, STATE_RUNNING, stack, 0, NULL });
 }
 
 /*
@@ -69,18 +67,20 @@ static s64 reach_ns(s64 distance_ns, s64 period_ns, bool is_sample)
 	return is_sample ? DIV_ROUND_UP(distance_ns, 2) : distance_ns;
 }
 
-/* Place the samples from @start to @end. If the thread @is_running, it is so throughout. */
-static int add_samples(struct cutter *cutter, s64 start, s64 end, bool is_running)
+/* Place the samples of a @slice that is running or unknown. */
+static int add_samples(struct cutter *cutter, const struct slice *slice)
 {
 	const struct samples *samples = &cutter->lane->thread->samples;
+	s64 start = slice->start, end = slice__end(slice);
 	const struct sample *first = samples__from(samples, max(start, cutter->timeline->first));
 	const struct sample *stop = samples__from(samples, min(end, cutter->timeline->last + 1));
+	bool is_running = slice->state == STATE_RUNNING;
 
 	/* It was only preempted, and its next sample is not due yet. */
 	if (is_running && first == stop && end - start <= cutter->spare_ns) {
 		cutter->spare_ns -= end - start;
 		cutter->stack = cutter->sampled;
-		return add_running(cutter, start, end, cutter->stack, 0);
+		return add_running(cutter, start, end, cutter->stack);
 	}
 
 	cutter->stack = NULL;
@@ -93,22 +93,31 @@ static int add_samples(struct cutter *cutter, s64 start, s64 end, bool is_runnin
 		s64 after = has_after ? sample[1].time : is_running ? end : CLOCK_TIME_MAX;
 		s64 from = time - reach_ns(time - before, period_ns, has_before);
 		s64 to = time + reach_ns(after - time, period_ns, has_after);
+		struct piece piece = {
+			max(from, start), min(to, end), slice->state, stack, 1, NULL,
+		};
 
-		if ((is_running && add_running(cutter, start, from, NULL, 0)) ||
-		    add_running(cutter, max(from, start), min(to, end), stack, 1))
+		if ((is_running && add_running(cutter, start, from, NULL)) ||
+		    add_piece(cutter, piece))
 			return -ENOMEM;
 		cutter->stack = to == end ? stack : NULL;
 		cutter->sampled = stack;
 		cutter->spare_ns = is_running ? 2 * period_ns - (end - time) : 0;
 	}
-	return is_running ? add_running(cutter, start, end, NULL, 0) : 0;
+	return is_running ? add_running(cutter, start, end, NULL) : 0;
 }
 
 static int add_slice(struct cutter *cutter, const struct slice *slice)
 {
+	struct lane *lane = cutter->lane;
+
+	if (slice->sum && slice->start < cutter->timeline->last) {
+		if (!array__push(lane->sums, lane->nr_sums))
+			return -ENOMEM;
+		lane->sums[lane->nr_sums - 1] = slice;
+	}
 	if (slice->state == STATE_RUNNING || slice->state == STATE_UNKNOWN)
-		return add_samples(cutter, slice->start, slice__end(slice),
-				   slice->state == STATE_RUNNING);
+		return add_samples(cutter, slice);
 
 	/* A thread that waits for a CPU is where it last was. One that blocks has moved on. */
 	if (slice->stack_ref || slice->state == STATE_BLOCKED)
@@ -136,6 +145,7 @@ int timeline__cut_pieces(void *data)
 			continue;
 
 		lane->nr_pieces = 0;
+		lane->nr_sums = 0;
 		for_each_slice(slice, thread, timeline->first, timeline->last + 1) {
 			if (add_slice(&cutter, slice))
 				return -ENOMEM;

@@ -76,7 +76,7 @@ static u64 most_work(const struct timeline *timeline)
 	for (size_t i = 0; i < timeline->nr_lanes; i++) {
 		const struct lane *lane = &timeline->lanes[i];
 
-		nr_items += lane->nr_entries;
+		nr_items += lane->nr_entries + lane->nr_sums;
 		for (size_t j = 0; j < lane->nr_pieces; j++)
 			nr_items += 1 + lane->pieces[j].nr_samples;
 	}
@@ -132,6 +132,21 @@ int explanation__fill_flame(struct explanation *explanation, struct flame *flame
 	return flame__finish(flame);
 }
 
+/* Is it the share of a summed slice that went to the thread which ended its waits? */
+static bool is_lent(const struct step *step, const struct path *path)
+{
+	return step->summed_end && step->hop &&
+	       model_thread__slice(path->hops[step->hop].thread, step->start)->sum;
+}
+
+static bool are_alike(const struct step *a, const struct step *b, const struct path *path)
+{
+	if (a->thread != b->thread || !a->summed_end != !b->summed_end)
+		return false;
+	return a->summed_end ? is_lent(a, path) == is_lent(b, path) :
+			       (a->kind == STEP_UNKNOWN) == (b->kind == STEP_UNKNOWN);
+}
+
 const struct path *explanation__join_steps(struct explanation *explanation)
 {
 	struct path *path = &explanation->path.path;
@@ -142,19 +157,25 @@ const struct path *explanation__join_steps(struct explanation *explanation)
 
 	qsort(path->steps, path->nr_steps, sizeof(*path->steps), earliest_first);
 	for (const struct step *step = last + 1; step < path->steps + path->nr_steps; step++) {
-		if (step->thread != last->thread ||
-		    (step->kind == STEP_UNKNOWN) != (last->kind == STEP_UNKNOWN))
+		if (!are_alike(last, step, path))
 			*++last = *step;
 		last->end = step->end;
+		last->summed_end = step->summed_end;
 		last->hop = step->hop;
 	}
 	path->nr_steps = last - path->steps + 1;
 	return path;
 }
 
-bool step__ends_in_wake(const struct step *step, const struct path *path)
+enum handover step__handover(const struct step *step, const struct path *path)
 {
 	const struct slice *wait = path->hops[step->hop].wait;
+	const struct step *next = step + 1;
 
-	return wait && slice__end(wait) == step->end && wait->wake->waker == step->thread;
+	if (next == path->steps + path->nr_steps || next->thread == step->thread ||
+	    step->summed_end > step->end || is_lent(next, path))
+		return HANDOVER_NONE;
+	if (wait && slice__end(wait) == step->end && wait->wake->waker == step->thread)
+		return HANDOVER_WAKE;
+	return is_lent(step, path) ? HANDOVER_NONE : HANDOVER_WAIT;
 }

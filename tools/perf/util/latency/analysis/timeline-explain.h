@@ -33,10 +33,20 @@ int explanation__fill_flame(struct explanation *explanation, struct flame *flame
 
 /*
  * Put the steps earliest first, and join those that one thread takes in a row. A kind then says
- * only whether it is STEP_UNKNOWN, so no flame can be filled afterwards.
+ * only whether it is STEP_UNKNOWN, so no flame can be filled afterwards. Summed steps are joined
+ * only with each other.
  */
 const struct path *explanation__join_steps(struct explanation *explanation);
-/* Does the thread of @step wake the one that waits for it, as @step ends? */
-bool step__ends_in_wake(const struct step *step, const struct path *path);
+
+enum handover {
+	/* The path stays on one thread, or the order of its steps is made up. */
+	HANDOVER_NONE,
+	/* The path goes on to a thread that is waited for. */
+	HANDOVER_WAIT,
+	HANDOVER_WAKE,
+};
+
+/* How the joined @path gets from @step to the next, if there is one. */
+enum handover step__handover(const struct step *step, const struct path *path);
 
 #endif /* __PERF_LATENCY_ANALYSIS_TIMELINE_EXPLAIN_H */

@@ -198,8 +198,8 @@ int timeline__add_lanes(struct timeline *timeline)
 	for (size_t i = 0; i < model->nr_threads; i++) {
 		const struct model_thread *thread = model->threads[i];
 
-		if (thread->first_seen && timeline->wants(thread->pid, thread->tid) &&
-		    !lane_of_thread(timeline, thread))
+		if ((thread->first_seen || thread->nr_sums) &&
+		    timeline->wants(thread->pid, thread->tid) && !lane_of_thread(timeline, thread))
 			return -ENOMEM;
 	}
 	return 0;
@@ -258,7 +258,7 @@ void timeline__finish(struct timeline *timeline)
 		if (lane->nr_entries)
 			qsort(lane->entries, lane->nr_entries, sizeof(*lane->entries),
 			      outermost_first);
-		if (lane->nr_pieces || lane->events.nr || lane->nr_entries)
+		if (lane->nr_pieces || lane->nr_sums || lane->events.nr || lane->nr_entries)
 			timeline->lanes[kept++] = *lane;
 	}
 	timeline->nr_lanes = kept;
@@ -294,6 +294,7 @@ void timeline__exit(struct timeline *timeline)
 {
 	for (size_t i = 0; i < timeline->nr_lanes; i++) {
 		free(timeline->lanes[i].pieces);
+		free(timeline->lanes[i].sums);
 		free(timeline->lanes[i].entries);
 	}
 	free(timeline->lanes);

@@ -5,7 +5,10 @@
 
 #include "slowest.h"
 
-/* A stretch of a thread's time in one state and one stack, which may be NULL. */
+/*
+ * A stretch of a thread's time in one state and one stack, which may be NULL. With STATE_UNKNOWN
+ * it is the period of a sample, in time whose switches are missing or summed.
+ */
 struct piece {
 	s64 start, end;
 	enum thread_state state;
@@ -45,6 +48,9 @@ struct lane {
 	/* In order, and none overlaps another. */
 	struct piece *pieces;
 	size_t nr_pieces;
+	/* The summed slices of @thread that are in the timeline, at least in part. */
+	const struct slice **sums;
+	size_t nr_sums;
 	/* The samples of other events that are in the timeline. */
 	struct samples events;
 	/* By start, then the longest first. */
@@ -101,6 +107,11 @@ void timeline__note(struct timeline *timeline, const char *text);
 
 /* Timelines get passed on, so they name files without the directory. */
 const char *timeline__file_name(const char *path);
+
+static inline bool piece__is_on_cpu(const struct piece *piece)
+{
+	return piece->state == STATE_RUNNING || piece->state == STATE_UNKNOWN;
+}
 
 /* @time, moved into the timeline if it is outside, from the start of the timeline. */
 static inline s64 timeline__offset_ns(const struct timeline *timeline, s64 time)

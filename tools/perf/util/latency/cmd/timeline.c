@@ -101,7 +101,7 @@ static int fill(struct timeline *timeline, struct latency_input *input)
 	if (timeline__add_lanes(timeline))
 		return latency__out_of_memory();
 
-	/* Segments are joined, so only the whole wall clock has the same bounds in every command. */
+	/* Segments are joined, so their bounds equal other commands' only if all are loaded. */
 	model__extent(model, session, &first, &last);
 	if (model__analyse(model, session, timeline__cut_pieces, timeline) ||
 	    model__load_wall(model, session, min(first, timeline->first),

@@ -56,8 +56,8 @@ static void print_base64(FILE *out, const u8 *bytes, size_t size)
 	for (size_t at = 0; at < size; at += 3) {
 		u32 bits = bytes[at] << 16 | bytes[at + 1] << 8 | bytes[at + 2];
 
-		for (size_t i = 0; i < 4; i++)
-			putc_unlocked(at + i <= size ? digits[bits >> (18 - 6 * i) & 63] : '=', out);
+		for (size_t i = 0; i < 4; i++, bits <<= 6)
+			putc_unlocked(at + i <= size ? digits[bits >> 18 & 63] : '=', out);
 	}
 }
 

@@ -44,8 +44,9 @@ timeline_page_start:
 timeline_page_end:
 #ifdef D3_SCRIPT
 	.ascii "</script>\n<script>\n"
-	page_files text.js, flame.js, packed.js, model.js, answer.js, wall.js, search.js, view.js
-	page_files draw.js, axis.js, plot.js, list.js, panel.js, address.js, input.js, main.js
+	page_files text.js, flame.js, packed.js, model.js, stretch.js, answer.js, wall.js, search.js
+	page_files view.js, draw.js, axis.js, plot.js, list.js, panel.js
+	page_files address.js, input.js, main.js
 	.ascii "</script>\n"
 #endif
 	.byte 0

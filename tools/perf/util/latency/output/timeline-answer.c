@@ -143,10 +143,14 @@ static int add_flame(struct timeline_page *page, struct packed *packed,
 static void add_path(struct timeline_page *page, struct packed *packed, const struct path *path)
 {
 	packed__add(packed, path->nr_steps);
-	for (const struct step *step = path->steps; step < path->steps + path->nr_steps; step++)
+	for (const struct step *step = path->steps; step < path->steps + path->nr_steps; step++) {
 		packed__add(packed, step->end - step->start,
-			    timeline_page__thread(page, step->thread), step->kind != STEP_UNKNOWN,
-			    step__ends_in_wake(step, path));
+			    timeline_page__thread(page, step->thread), step__handover(step, path),
+			    step->kind != STEP_UNKNOWN, !!step->summed_end);
+		if (step->summed_end)
+			packed__add(packed, step->start - step->summed_start,
+				    step->summed_end - step->end);
+	}
 }
 
 static int end_part(struct answer_writer *writer)

@@ -137,7 +137,7 @@ static void add_load(const struct timeline *timeline, struct json_object *root)
 			s64 end = piece->end - timeline->first;
 
 			for (s64 at = start / width;
-			     piece->state == STATE_RUNNING && at * width < end; at++)
+			     piece__is_on_cpu(piece) && at * width < end; at++)
 				ns[at] += min(end, (at + 1) * width) - max(start, at * width);
 		}
 	}
@@ -192,6 +192,16 @@ static void add_pieces(struct timeline_page *page, struct packed *packed, const 
 			    timeline_page__text(page, names__at(model->names, sample->value)),
 			    timeline_page__stack(page, stack->shown));
 	}
+
+	end = timeline->first;
+	for (size_t i = 0; i < lane->nr_sums; i++) {
+		const struct slice *slice = lane->sums[i];
+		const u64 *ns = model_thread__sum(lane->thread, slice)->ns;
+
+		packed__add(packed, slice->start - end, slice__end(slice) - slice->start,
+			    ns[STATE_RUNNING], ns[STATE_BLOCKED], ns[STATE_RUNNABLE]);
+		end = slice__end(slice);
+	}
 }
 
 static void add_entries(struct timeline_page *page, struct packed *packed, const struct lane *lane)
@@ -229,8 +239,12 @@ static void add_lane(struct timeline_page *page, struct packed *packed, const st
 
 		start = min(start, piece->start);
 		end = piece->end;
-		running_ns += piece->state == STATE_RUNNING ? piece->end - piece->start : 0;
+		running_ns += piece__is_on_cpu(piece) ? piece->end - piece->start : 0;
 		depth = max(depth, piece->stack ? piece->stack->nr_frames : 0);
+	}
+	if (lane->nr_sums) {
+		start = min(start, lane->sums[0]->start);
+		end = max(end, slice__end(lane->sums[lane->nr_sums - 1]));
 	}
 	if (lane->events.nr) {
 		start = min(start, lane->events.at->time);
@@ -241,7 +255,7 @@ static void add_lane(struct timeline_page *page, struct packed *packed, const st
 		    start - timeline->first, end - timeline->first, running_ns, depth,
 		    timeline_page__thread(page, thread ? thread->parent : NULL),
 		    timeline__offset_ns(timeline, thread ? thread->born : 0), offset,
-		    lane->nr_pieces, lane->events.nr);
+		    lane->nr_pieces, lane->events.nr, lane->nr_sums, thread && thread->is_outsider);
 	add_entries(page, packed, lane);
 }
 

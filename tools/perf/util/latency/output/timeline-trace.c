@@ -102,14 +102,14 @@ static u32 nr_frames(const struct piece *piece)
 
 static u32 nr_slices(const struct piece *piece)
 {
-	return nr_frames(piece) + (piece->state != STATE_RUNNING || !piece->stack);
+	return nr_frames(piece) + (!piece__is_on_cpu(piece) || !piece->stack);
 }
 
 static const char *slice_name(const struct piece *piece, u32 depth)
 {
 	static const char * const states[] = {
 		[STATE_RUNNING] = "[running]", [STATE_BLOCKED] = "[blocked]",
-		[STATE_RUNNABLE] = "[runnable]",
+		[STATE_RUNNABLE] = "[runnable]", [STATE_UNKNOWN] = "[running]",
 	};
 
 	return depth < nr_frames(piece) ? piece->stack->frames[nr_frames(piece) - 1 - depth].name :
@@ -179,6 +179,50 @@ static void print_thread(struct writer *writer, const struct lane *lane)
 	}
 }
 
+/* Start the track @tid, beside that of @lane. */
+static void add_track(struct writer *writer, const struct lane *lane, s32 tid, const char *what)
+{
+	char title[128];
+
+	if (lane->tid > 0)
+		scnprintf(title, sizeof(title), "%.80s %d: %s", lane->name, lane->tid, what);
+	else
+		scnprintf(title, sizeof(title), "%.80s: %s", lane->name, what);
+	writer->tid = tid;
+	name_track(writer, "thread_name", title);
+}
+
+/* Each lane has two ids set aside: one for a thread that reuses an id, and then one for sums. */
+static s32 own_id(const struct timeline *timeline, const struct lane *lane)
+{
+	return FIRST_OWN_ID + 1 + 2 * (lane - timeline->lanes);
+}
+
+/* On the thread's own track, they would be the outermost frame of its samples. */
+static void print_sums(struct writer *writer, const struct lane *lane)
+{
+	if (lane->nr_sums)
+		add_track(writer, lane, own_id(writer->timeline, lane) + 1, "short waits");
+
+	for (size_t i = 0; i < lane->nr_sums; i++) {
+		const struct slice *slice = lane->sums[i];
+		s64 start = max(slice->start, writer->timeline->first);
+		s64 end = min(slice__end(slice), writer->timeline->last);
+		bool is_tie = i && lane->sums[i - 1] + 1 == slice;
+		u64 ns[STATE_NR] = { };
+
+		model_thread__split(lane->thread, start, end, ns);
+		for (int is_end = 0; is_end < 2; is_end++) {
+			struct json_object *event = new_event(writer, is_end ? "E" : "B",
+							      is_end ? end : start + is_tie, "sum",
+							      "[many short runs and waits]");
+
+			json__split(json__object(event, "args"), ns, STATE_NR);
+			print_event(writer, event);
+		}
+	}
+}
+
 static void print_entry(struct writer *writer, const char *phase, const struct lane_entry *entry)
 {
 	const struct timeline *timeline = writer->timeline;
@@ -239,7 +283,6 @@ static void print_entries(struct writer *writer, const struct lane *lane)
 {
 	size_t nr = lane->nr_entries;
 	const struct lane_entry **todo = calloc(2 * nr + 1, sizeof(*todo));
-	char title[128];
 
 	if (!todo) {
 		writer->err = -ENOMEM;
@@ -248,13 +291,8 @@ static void print_entries(struct writer *writer, const struct lane *lane)
 	for (size_t i = 0; i < nr; i++)
 		todo[i] = &lane->entries[i];
 
-	if (lane->tid > 0)
-		scnprintf(title, sizeof(title), "%.80s %d: spans", lane->name, lane->tid);
-	else
-		scnprintf(title, sizeof(title), "%.80s: spans", lane->name);
 	while (nr) {
-		writer->tid = writer->next_own_id++;
-		name_track(writer, "thread_name", title);
+		add_track(writer, lane, writer->next_own_id++, "spans");
 		nr = print_nesting(writer, todo, nr, todo + lane->nr_entries);
 	}
 	free(todo);
@@ -266,7 +304,7 @@ static void choose_track(struct writer *writer, const struct lane *lane)
 	writer->pid = lane->pid > 0 ? lane->pid : FIRST_OWN_ID;
 	writer->tid = lane->tid > 0 ? lane->tid : writer->pid;
 	if (lane->thread && lane->thread->earlier)
-		writer->tid = FIRST_OWN_ID + 1 + (lane - writer->timeline->lanes);
+		writer->tid = own_id(writer->timeline, lane);
 }
 
 static void print_lane(struct writer *writer, const struct lane *lane)
@@ -285,45 +323,58 @@ static void print_lane(struct writer *writer, const struct lane *lane)
 			   thread->earlier ? text__thread(text, thread, CLOCK_TIME_MAX) :
 					     lane->name);
 	print_thread(writer, lane);
+	print_sums(writer, lane);
 	print_entries(writer, lane);
-}
-
-/* The lane of @step, if it has a slice at @time, without which a viewer drops a flow. */
-static const struct lane *lane_at(const struct timeline *timeline, const struct step *step,
-				  s64 time)
-{
-	const struct lane *lane = timeline__lane(timeline, step->thread);
-	size_t nr = lane ? count_before(lane->pieces, lane->nr_pieces, sizeof(*lane->pieces),
-					time + 1) : 0;
-
-	return nr && lane->pieces[nr - 1].end > time ? lane : NULL;
 }
 
 /* An arrow from the nanosecond before @time to @time. It is compared byte by byte. */
 struct flow {
 	s64 time;
-	const struct lane *lanes[2];
+	struct {
+		s32 pid, tid;
+	} tracks[2];
 };
+
+/* Choose a track of @thread that has a slice at @time, without which a viewer drops a flow. */
+static bool find_slice(struct writer *writer, const struct model_thread *thread, s64 time)
+{
+	const struct timeline *timeline = writer->timeline;
+	const struct lane *lane = timeline__lane(timeline, thread);
+	size_t nr;
+
+	if (!lane || time < timeline->first || time >= timeline->last)
+		return false;
+
+	choose_track(writer, lane);
+	if (model_thread__slice(thread, time)->sum) {
+		writer->tid = own_id(timeline, lane) + 1;
+		return true;
+	}
+	nr = count_before(lane->pieces, lane->nr_pieces, sizeof(*lane->pieces), time + 1);
+	return nr && lane->pieces[nr - 1].end > time;
+}
 
 /* Paths share arrows. Each is printed once, and names the slowest span that has it. */
 static int print_flow(struct writer *writer, const struct span *span, const struct step *step,
 		      bool is_wake)
 {
-	const struct flow flow = { step->end, {
-		lane_at(writer->timeline, step, step->end - 1),
-		lane_at(writer->timeline, step + 1, step->end),
-	} };
 	size_t id = names__nr(writer->flows) + 1;
+	struct flow flow = { .time = step->end };
 
-	if (!flow.lanes[0] || !flow.lanes[1] || flow.lanes[0] == flow.lanes[1])
-		return 0;
+	for (int is_end = 0; is_end < 2; is_end++) {
+		if (!find_slice(writer, step[is_end].thread, flow.time - !is_end))
+			return 0;
+		flow.tracks[is_end].pid = writer->pid;
+		flow.tracks[is_end].tid = writer->tid;
+	}
 	if (!names__add(writer->flows, &flow, sizeof(flow)))
 		return -ENOMEM;
 
 	for (int is_end = 0; is_end < 2 && names__nr(writer->flows) == id; is_end++) {
 		struct json_object *event, *args;
 
-		choose_track(writer, flow.lanes[is_end]);
+		writer->pid = flow.tracks[is_end].pid;
+		writer->tid = flow.tracks[is_end].tid;
 		event = new_event(writer, is_end ? "f" : "s", flow.time - !is_end, "critical_path",
 				  is_wake ? "wakes" : "waits for");
 		json__int(event, "id", id);
@@ -343,9 +394,12 @@ static int print_path(void *writer, struct explanation *explanation)
 	const struct path *path = explanation__join_steps(explanation);
 	int err = 0;
 
-	for (size_t i = 0; !err && i + 1 < path->nr_steps; i++)
-		err = print_flow(writer, span, &path->steps[i],
-				 step__ends_in_wake(&path->steps[i], path));
+	for (size_t i = 0; !err && i < path->nr_steps; i++) {
+		enum handover handover = step__handover(&path->steps[i], path);
+
+		if (handover != HANDOVER_NONE)
+			err = print_flow(writer, span, &path->steps[i], handover == HANDOVER_WAKE);
+	}
 	return err;
 }
 
@@ -388,7 +442,7 @@ int timeline__write_trace(FILE *out, void *data)
 	struct timeline *timeline = data;
 	struct writer writer = {
 		.out = out, .timeline = timeline, .pid = FIRST_OWN_ID, .tid = FIRST_OWN_ID,
-		.next_own_id = FIRST_OWN_ID + 1 + timeline->nr_lanes,
+		.next_own_id = own_id(timeline, timeline->lanes + timeline->nr_lanes),
 	};
 	struct json_object *origin;
 

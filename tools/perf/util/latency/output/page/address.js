@@ -32,6 +32,8 @@ function itemOf(place) {
 		return BREAKS[number];
 	if (!lane || lane.isAbsent)
 		return null;
+	if (kind === "sum")
+		return lane.schedule.sums[start];
 	if (["line", "sample", "state"].includes(kind))
 		return { line: lane.lines, sample: lane.events, state: lane.pieces }[kind][start];
 	if (!(start <= end))

@@ -43,7 +43,7 @@ function clockText(ticks, start, end) {
 	const days = distinct([ticks[0], ticks.at(-1)], tick => dayText(tick.wall)).join(" to ");
 	const offsets = distinct(itemsIn(WALL, start, end), offsetText).join(", then ");
 
-	return `${days}, ${DATA.zone && DATA.zone !== offsets ?
+	return `${days}, ${DATA.zone && !DATA.zone.endsWith(offsets) ?
 		`${printable(DATA.zone)} (${offsets})` : offsets}, ` +
 		`wall clock ${boundText(d3.max(ticks, tick => tick.wall.bound))}`;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lanes and the path across them. The cost of a frame depends on pixels, not on items. */
 "use strict";
-/* global d3, BREAKS, DATA, GAPS, PATH_ROOM, STATE_NAMES, view */
+/* global d3, BREAKS, DATA, GAPS, PATH_ROOM, RUNNING, STATE_NAMES, UNKNOWN, WAKE, view */
 /* global bandOf, countText, firstFrom, textOf */
 /* exported colour, contextOf, drawLanes, extentOf, fill, forgetColours, isShown */
 
@@ -115,17 +115,31 @@ function eachVisible(row, pixels, draw) {
 	}
 }
 
+/* The states of a sum have no order in time, so they lie above each other. */
+function drawState(context, item, top, height) {
+	const extent = extentOf(item);
+
+	if (!item.ns)
+		fill(context, colour(STATE_NAMES[item.state === UNKNOWN ? RUNNING : item.state]), extent,
+			top, height);
+	item.ns?.forEach((ns, state) => {
+		const share = height * ns / (item.end - item.start);
+
+		fill(context, colour(STATE_NAMES[state]), extent, top, state ? share : height);
+		top += share;
+	});
+}
+
 function drawRow(context, row, band, isFound) {
 	const isInstant = band.kind === "line" || band.kind === "sample";
 
 	eachVisible(row, isInstant ? INSTANT_WIDTH : 1, (item, index, next) => {
 		if (isInstant)
 			drawInstant(context, item, next - index, row[next], band, isFound);
-		else if (band.kind !== "state")
-			drawBox(context, item, band, isFound);
+		else if (band.kind === "state")
+			drawState(context, item, band.top + PATH_ROOM, band.height - PATH_ROOM - 1);
 		else
-			fill(context, colour(STATE_NAMES[item.state]), extentOf(item), band.top + PATH_ROOM,
-				band.height - PATH_ROOM - 1);
+			drawBox(context, item, band, isFound);
 	});
 }
 
@@ -163,36 +177,40 @@ function pathY(lane) {
 /* An arrow where @step wakes the thread of @next, and dashes where it begins to wait for it. */
 function drawHandover(context, step, next) {
 	const x = Math.round(view.x(step.end)), [from, to] = [pathY(step.lane), pathY(next.lane)];
-	const back = Math.sign(from - to) * 9;
+	const wakes = step.handover === WAKE, back = wakes * Math.sign(from - to) * 9;
 
-	stroke(context, [[x, from], [x, to + step.wakes * back]], colour("path"), 2,
-		step.wakes ? [] : [3, 3]);
-	if (step.wakes) {
+	stroke(context, [[x, from], [x, to + back]], colour("path"), 2, wakes ? [] : [3, 3]);
+	if (wakes) {
 		context.fillStyle = colour("path");
 		context.fill(new Path2D(`M${x} ${to}l-5 ${back}h10z`));
 	}
 }
 
+/* A step of a sum lies somewhere @within that, so it is dotted all across it. */
+function drawStep(context, step) {
+	const [left, width] = extentOf(step.within ?? step), y = pathY(step.lane);
+	const isSure = step.isKnown && !step.within;
+
+	if (isSure && !view.search)
+		fill(context, colour("path"), [left, width], y, step.lane.bottom - y - 3, 0.13);
+	stroke(context, [[left, y], [left + width, y]], colour("path"), 3, isSure ? [] : [2, 4]);
+}
+
 function drawPath(context, steps) {
-	const lastX = { true: -Infinity, false: -Infinity };
+	const lastX = [];
 
-	eachVisible(steps, 1, step => {
-		const [left, width] = extentOf(step), y = pathY(step.lane);
-
-		if (step.lane.isAbsent)
-			return;
-		if (step.isKnown && !view.search)
-			fill(context, colour("path"), [left, width], y, step.lane.bottom - y - 3, 0.13);
-		stroke(context, [[left, y], [left + width, y]], colour("path"), 3,
-			step.isKnown ? [] : [2, 4]);
-	});
+	eachVisible(steps, 1, step => step.lane.isAbsent || drawStep(context, step));
+	for (const step of steps) {
+		if (step.within && !step.lane.isAbsent && isShown(step.within) && !isShown(step))
+			drawStep(context, step);
+	}
 	for (let i = firstFrom(steps, view.x.domain()[0]); steps[i + 1] && isShown(steps[i]); i++) {
 		const step = steps[i], next = steps[i + 1], x = view.x(step.end);
 
-		if (step.lane === next.lane || step.lane.isAbsent || next.lane.isAbsent ||
-			x < lastX[step.wakes] + 8 || x > view.width + 8)
+		if (!step.handover || step.lane.isAbsent || next.lane.isAbsent ||
+			x < lastX[step.handover] + 8 || x > view.width + 8)
 			continue;
-		lastX[step.wakes] = x;
+		lastX[step.handover] = x;
 		drawHandover(context, step, next);
 	}
 }
@@ -230,7 +248,7 @@ function drawLabels(lanes) {
 
 	labels.select("span").text(lane => lane.title);
 	labels.select("small").text(lane => lane.hiddenRows ? countText(lane.hiddenRows, "more row") :
-		lane.pid > 0 ? `process ${lane.pid}` : "");
+		lane.isOutsider ? "partly recorded" : lane.pid > 0 ? `process ${lane.pid}` : "");
 	d3.select("#scroller").attr("aria-activedescendant",
 		view.current && `lane-${view.current.number}`);
 }

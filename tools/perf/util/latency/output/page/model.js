@@ -38,12 +38,13 @@ function readWake(from) {
 class Lane {
 	/* Each lane has a place in THREADS, which is its @number. */
 	constructor(number) {
-		Object.assign(this, { number, lines: [], spanRows: [], nrPieces: 0, nrEvents: 0 });
+		Object.assign(this, { number, lines: [], spanRows: [] });
+		Object.assign(this, { nrPieces: 0, nrEvents: 0, nrSums: 0 });
 	}
 
 	read(from) {
 		for (const key of ["pid", "tid", "name", "start", "end", "runningNs", "depth", "parent",
-			"born", "offset", "nrPieces", "nrEvents"])
+			"born", "offset", "nrPieces", "nrEvents", "nrSums", "isOutsider"])
 			this[key] = from.number();
 		this.comm = textOf(this.name) || "thread";
 		this.title = this.comm + (this.tid > 0 ? ` ${this.tid}` : "");
@@ -80,7 +81,10 @@ class Lane {
 		return entry;
 	}
 
-	/* A wait that a thread ended is followed from @since, when it was first tried. */
+	/*
+	 * A wait that a thread ended is followed from @since, when it was first tried. A piece whose
+	 * state is unknown is the period of a sample, which may lie in one of the sums.
+	 */
 	get schedule() {
 		if (this.decoded)
 			return this.decoded;
@@ -102,11 +106,25 @@ class Lane {
 
 			return { kind: "sample", lane, index, start, end: start, name, stack: from.number() };
 		}, this.nrEvents);
+
+		end = 0;
+
+		const sums = from.list(index => {
+			const start = end + from.number();
+
+			end = start + from.number();
+			return { kind: "sum", lane, index, start, end, ns: from.list(() => from.number(), 3) };
+		}, this.nrSums);
 		/* Where they share a pixel, the later rows show. */
-		const stateRows = [BLOCKED, RUNNABLE, RUNNING].map(state =>
+		const stateRows = [BLOCKED, RUNNABLE, UNKNOWN, RUNNING].map(state =>
 			pieces.filter(piece => piece.state === state));
 
-		return this.decoded = { pieces, events, stateRows };
+		stateRows.splice(3, 0, sums);
+		return this.decoded = { pieces, events, sums, stateRows };
+	}
+
+	get hasStates() {
+		return this.nrPieces + this.nrSums > 0;
 	}
 
 	get pieces() {
@@ -184,9 +202,10 @@ async function loadModel() {
 		row.forEach(span => byIndex[span.index] = span);
 	SPANS = byIndex.filter(Boolean);
 
-	/* Logs first, then the processes that have spans or lines, then the busiest. */
+	/* Logs first, then the processes that have spans or lines, the busiest, and the outsiders. */
 	LANES = d3.sort(d3.group(LANES, lane => lane.pid).values(),
 		group => group[0].pid > 0,
 		group => !group.some(lane => lane.entries.length),
+		group => group.every(lane => lane.isOutsider),
 		group => -d3.sum(group, lane => lane.runningNs)).flat();
 }

@@ -2,7 +2,7 @@
 /* The answer in words: the details at the side, and the cause below the lanes. */
 "use strict";
 /* global d3, BREAKS, DATA, FlameGraph, GAPS, RUNNING, SPANS, STACKS, STATE_NAMES */
-/* global addSwatch, boundText, byId, countText, durationText, element, firstFrom */
+/* global UNKNOWN, addSwatch, boundText, byId, countText, durationText, element, firstFrom */
 /* global goTo, itemsIn, printable, remember, textOf, view, wallText */
 /* exported showDetails, showCause, titleOf, timeText */
 
@@ -11,8 +11,10 @@ const FEW_ROWS = 6;
 
 function titleOf(item) {
 	if (item.kind === "state")
-		return STATE_NAMES[item.state] +
+		return (item.state === UNKNOWN ? "sampled" : STATE_NAMES[item.state]) +
 			(item.stack ? ` in ${textOf(STACKS[item.stack].own)}` : "");
+	if (item.kind === "sum")
+		return "many short runs and waits";
 	if (item.kind === "range")
 		return `A stretch of ${item.lane?.title ?? "time"}`;
 	return item.kind === "thread" ? item.lane.title : item.title ?? textOf(item.name);
@@ -30,7 +32,7 @@ function addLink(parent, text, item) {
 
 /* A link to what @lane did during @item; or only its name, if the page does not have it. */
 function addThread(parent, lane, item, { start, end } = item, text = lane.title) {
-	if (lane.nrPieces)
+	if (lane.hasStates)
 		addLink(parent, text,
 			{ kind: "range", lane, start, end, span: item.kind === "span" ? item : item.span });
 	else

@@ -56,7 +56,7 @@ function bandsOf(lane) {
 		add("line", 0, () => [lane.lines]);
 	if (lane.nrEvents)
 		add("sample", 0, () => [lane.events]);
-	if (lane.nrPieces)
+	if (lane.hasStates)
 		add("state", 0, () => lane.schedule.stateRows, STRIP);
 	for (let depth = 0; isExpanded && depth < lane.depth; depth++)
 		add("frame", depth, () => [lane.frameRows[depth]]);
@@ -87,6 +87,8 @@ function layOut() {
 function bandOf({ kind, lane, row, depth }) {
 	if (kind === "frame" || kind === "function")
 		kind = view.expanded.has(lane) ? "frame" : "function";
+	if (kind === "sum")
+		kind = "state";
 	return lane?.bands?.find(band => band.kind === kind &&
 		band.level === ({ span: row, frame: depth }[kind] ?? 0));
 }
@@ -107,5 +109,5 @@ function itemAt(x, y) {
 		return row.slice(Math.max(index - 1, 0), index + 1);
 	});
 
-	return d3.least(near.filter(item => distance(item) <= reach), distance);
+	return d3.least(near.filter(item => distance(item) <= reach).reverse(), distance);
 }
