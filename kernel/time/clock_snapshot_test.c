@@ -348,30 +348,6 @@ static void log_overrun_is_reported(struct kunit *test)
 	KUNIT_EXPECT_GE(test, found, CLOCK_BREAK_LOG_SIZE - 1);
 }
 
-#ifdef CONFIG_GENERIC_SCHED_CLOCK
-static void standing_sched_clock_is_a_generation(struct kunit *test)
-{
-	struct clock_snapshot stopped, later, after;
-
-	clock_test_need_disturb(test);
-	scoped_guard(irqsave) {
-		sched_clock_suspend();
-		clock_snapshot_take(&stopped);
-		mdelay(2);
-		clock_snapshot_take(&later);
-		sched_clock_resume();
-		clock_snapshot_take(&after);
-	}
-
-	KUNIT_EXPECT_EQ(test, later.local_ns, stopped.local_ns);
-	KUNIT_EXPECT_TRUE(test, later.flags & CLOCK_SNAPSHOT_UNSTABLE);
-	KUNIT_EXPECT_NE(test, stopped.generation, first.generation);
-	KUNIT_EXPECT_NE(test, after.generation, later.generation);
-	KUNIT_EXPECT_EQ(test, after.flags, first.flags);
-	KUNIT_EXPECT_EQ(test, !after.skew_ns, !first.skew_ns);
-}
-#endif
-
 /* Like a clocksource whose read takes a lock, it must not be read for a snapshot. */
 static DEFINE_PER_CPU(unsigned int, nr_unsafe_reads);
 
@@ -745,9 +721,6 @@ static struct kunit_case clock_snapshot_cases[] = {
 	KUNIT_CASE(dither_holds_for_any_correction),
 	KUNIT_CASE(tai_offset_is_a_break),
 	KUNIT_CASE(log_overrun_is_reported),
-#ifdef CONFIG_GENERIC_SCHED_CLOCK
-	KUNIT_CASE(standing_sched_clock_is_a_generation),
-#endif
 	KUNIT_CASE(unsafe_clocksource_is_not_read),
 	KUNIT_CASE(a_stalled_reading_is_left_out),
 	KUNIT_CASE(a_long_delta_is_no_lag),
@@ -769,3 +742,41 @@ static struct kunit_suite clock_snapshot_suite = {
 };
 
 kunit_test_suite(clock_snapshot_suite);
+
+#ifdef CONFIG_GENERIC_SCHED_CLOCK
+static void standing_sched_clock_is_a_generation(struct kunit *test)
+{
+	struct clock_snapshot stopped, later, after;
+
+	clock_test_need_disturb(test);
+	scoped_guard(irqsave) {
+		sched_clock_suspend();
+		clock_snapshot_take(&stopped);
+		mdelay(2);
+		clock_snapshot_take(&later);
+		sched_clock_resume();
+		clock_snapshot_take(&after);
+	}
+
+	KUNIT_EXPECT_EQ(test, later.local_ns, stopped.local_ns);
+	KUNIT_EXPECT_TRUE(test, later.flags & CLOCK_SNAPSHOT_UNSTABLE);
+	KUNIT_EXPECT_NE(test, stopped.generation, first.generation);
+	KUNIT_EXPECT_NE(test, after.generation, later.generation);
+	KUNIT_EXPECT_EQ(test, after.flags, first.flags);
+	KUNIT_EXPECT_EQ(test, !after.skew_ns, !first.skew_ns);
+}
+
+static struct kunit_case sched_clock_cases[] = {
+	KUNIT_CASE(standing_sched_clock_is_a_generation),
+	{}
+};
+
+static struct kunit_suite sched_clock_suite = {
+	.name		= "clock_snapshot_sched_clock",
+	.init		= test_init,
+	.exit		= test_exit,
+	.test_cases	= sched_clock_cases,
+};
+
+kunit_test_suite(sched_clock_suite);
+#endif
