@@ -51,6 +51,8 @@ struct cpu_state {
 	/* The record of the thread that is being switched to. It is due if it has an end. */
 	struct wait_record due;
 	__u64 contended_until_ns, frames[WAKE_FRAMES];
+	/* on_switch() has run, and resume() has not yet. */
+	bool is_switching;
 };
 
 struct {
@@ -273,14 +275,11 @@ int BPF_PROG(on_waking, struct task_struct *task)
  * @out leaves the CPU to a target that has waited @starved_ns, or to another thread. Whoever
  * has a long run on a CPU that targets are short of is recorded for as long as that lasts.
  */
-static __always_inline void blame(void *ctx, struct thread *out, __u64 now_ns, __u64 starved_ns,
-				  bool is_preempted)
+static __always_inline void blame(void *ctx, struct cpu_state *cpu, struct thread *out,
+				  __u64 now_ns, __u64 starved_ns, bool is_preempted)
 {
 	__u64 ns = out->is_target && is_preempted ? LONG_WAIT_NS : 0;
-	struct cpu_state *cpu = this_cpu();
 
-	if (!cpu)
-		return;
 	if (starved_ns >= STARVED_NS)
 		ns = starved_ns < SECOND / 2 ? 4 * starved_ns : 2 * SECOND;
 	if (cpu->contended_until_ns < now_ns + ns)
@@ -290,14 +289,13 @@ static __always_inline void blame(void *ctx, struct thread *out, __u64 now_ns, _
 }
 
 /* Returns how long the thread waited for a CPU. */
-static __always_inline __u64 switch_in(struct thread *thread, struct task_struct *task,
-				       __u64 now_ns)
+static __always_inline __u64 switch_in(struct cpu_state *cpu, struct thread *thread,
+				       struct task_struct *task, __u64 now_ns)
 {
 	struct wait_record *record = &thread->now;
 	__u64 out_ns = record->out_ns, woken_ns = out_ns;
 	__u32 cpu_number = bpf_get_smp_processor_id();
 	enum budget budget = thread->budget;
-	struct cpu_state *cpu;
 
 	if (record->flags & WAIT_IS_BLOCKED && (record->woken_ns > out_ns || !record->woken_ns))
 		woken_ns = record->woken_ns ?: now_ns;
@@ -313,9 +311,7 @@ static __always_inline __u64 switch_in(struct thread *thread, struct task_struct
 	} else if (budget) {
 		if (budget == BUDGET_LONG || record->flags & WAIT_IS_BLOCKED)
 			thread->keeps_next = budget == BUDGET_LONG;
-		cpu = this_cpu();
-		if (cpu)
-			take_record(thread, &cpu->due, now_ns);
+		take_record(thread, &cpu->due, now_ns);
 		if (budget == BUDGET_LONG)
 			thread->writes_until_ns = 0;
 		if (budget == BUDGET_BUSY && period_ns(BUDGET_BUSY, now_ns))
@@ -346,14 +342,19 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *prev, struct task
 {
 	struct thread *in = living_thread_of(next), *out = living_thread_of(prev);
 	__u64 now_ns = bpf_ktime_get_ns();
-	__u64 starved_ns = in ? switch_in(in, next, now_ns) : 0;
 	bool is_blocked = !is_preempted && ((struct task_struct___waits *)prev)->__state;
+	struct cpu_state *cpu = this_cpu();
+	__u64 starved_ns;
 
+	if (!cpu)
+		return 0;
+	cpu->is_switching = true;
+	starved_ns = in ? switch_in(cpu, in, next, now_ns) : 0;
 	if (!out)
 		return 0;
 	if (out->now.out_ns)
 		out->now = (struct wait_record) { .since_ns = now_ns, .in_ns = now_ns };
-	blame(ctx, out, now_ns, in && in->is_target ? starved_ns : 0, !is_blocked);
+	blame(ctx, cpu, out, now_ns, in && in->is_target ? starved_ns : 0, !is_blocked);
 
 	out->cpu = bpf_get_smp_processor_id();
 	out->now.out_ns = now_ns;
@@ -366,12 +367,22 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *prev, struct task
 static __always_inline int resume(void *ctx)
 {
 	struct cpu_state *cpu = this_cpu();
+	struct task_struct *task;
 	struct thread *thread;
+	bool was_seen;
 
-	if (!cpu || !cpu->due.end_ns)
+	if (!cpu)
+		return 0;
+	was_seen = cpu->is_switching;
+	cpu->is_switching = false;
+	if (was_seen && !cpu->due.end_ns)
 		return 0;
 
-	thread = thread_of(bpf_get_current_task_btf());
+	task = bpf_get_current_task_btf();
+	thread = living_thread_of(task);
+	/* Not every kernel reports every switch, and a recorded thread is not to lose a wait by it. */
+	if (thread && !was_seen && is_followed(thread, bpf_ktime_get_ns()))
+		switch_in(cpu, thread, task, bpf_ktime_get_ns());
 	if (thread && thread->now.since_ns == cpu->due.end_ns)
 		send(ctx, thread, &cpu->due,
 		     cpu->due.flags & WAIT_IS_BLOCKED ||
@@ -382,9 +393,9 @@ static __always_inline int resume(void *ctx)
 
 /* This tracepoint came with Linux 6.16. */
 SEC("tp_btf/sched_exit_tp")
-int on_resume(void *ctx)
+int BPF_PROG(on_resume, bool is_switch)
 {
-	return resume(ctx);
+	return is_switch ? resume(ctx) : 0;
 }
 
 /* Before that, finish_task_switch() is the first thing that a thread does with its own stack. */

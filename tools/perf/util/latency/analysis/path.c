@@ -288,7 +288,9 @@ static int walk(struct path *path, const struct model_thread *thread, s64 start,
 			step.kind = STEP_UNKNOWN;
 		if (step.kind == STEP_UNKNOWN)
 			doubtful = wait_just_before(slice, start, SHORT_RUN_NS);
-		if (hop && thread->is_outsider && slice->state == STATE_UNKNOWN &&
+		/* Of the time before it was followed, an outsider has no more than its states. */
+		if (hop && thread->is_outsider && !slice->wake && !slice->stack_ref &&
+		    (slice->state == STATE_UNKNOWN || slice->state == STATE_BLOCKED) &&
 		    !gaps__find(&path->model->losses, max(step.start, start), end))
 			step.kind = STEP_OUTSIDE;
 

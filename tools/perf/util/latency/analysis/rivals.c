@@ -175,11 +175,12 @@ int cause__find_rivals(struct cause *cause, struct model *model, const struct st
 	for_each_share(share, &contest.threads) {
 		/* A thread with a small part of the time, or of the quota, is no cause. */
 		u64 least_ns = (cause->quota ? contest.threads.ns : cause->ns) / 10;
+		const struct share *top = share->parts ? share->parts->shares : NULL;
 
 		if (cause->nr_rivals == CAUSE_RIVALS || share->ns < least_ns)
 			break;
 		cause->rivals[cause->nr_rivals++] = (struct rival) {
-			share->key, share->parts ? share->parts->shares->key : NULL, share->ns,
+			share->key, top && 2 * top->ns > share->ns ? top->key : NULL, share->ns,
 		};
 	}
 	tally__exit(&contest.threads);

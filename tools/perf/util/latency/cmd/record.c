@@ -141,9 +141,9 @@ static void add_output_events(struct request_record *record)
 {
 	static const char * const names[OUTPUT_NR] = WAIT_OUTPUT_NAMES;
 	static const char * const stacks[OUTPUT_NR] = {
-		[OUTPUT_WAITS] = ",call-graph=dwarf,stack-size=4096",
+		[OUTPUT_WAITS] = "",
 		[OUTPUT_TOTALS] = ",call-graph=no",
-		[OUTPUT_WAKES] = ",call-graph=dwarf,stack-size=2048",
+		[OUTPUT_WAKES] = ",call-graph=dwarf,stack-size=4096",
 		[OUTPUT_KERNEL_WAKES] = ",call-graph=fp",
 		[OUTPUT_WRITES] = ",call-graph=no",
 	};
