@@ -57,6 +57,15 @@ def test_a_ptp_clock_that_fails_for_a_while_comes_back(tmp_path):
     assert_ptp_is_true([sample for sample in samples if sample["ptp9"]])
 
 
+def test_a_pipe_holds_its_rounds_open_for_a_collector_that_is_late(tmp_path):
+    with open(tmp_path / "data", "wb") as stream:
+        perf("record", "--no-bpf-event", "-e", "page-faults:u", "-c", "1", "-m", "2", "-o", "-",
+             "sh", "-c", "for i in $(seq 50); do sleep 0.02; done", stdout=stream,
+             env={"LD_PRELOAD": str(mock_sources()), "MOCK_LATE": "1"})
+    samples = clocks_of(tmp_path / "data")
+    assert samples and all(sample["realtime"] for sample in samples)
+
+
 @pytest.mark.x86
 def test_a_refused_request_for_a_sync_point_is_reported(vm_features):
     assert "lost or refused" in (vm_features / "refused.err").read_text()

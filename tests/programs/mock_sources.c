@@ -11,16 +11,20 @@
  *	or only the first; or it fails from the 10th call to the 19th.
  * MOCK_REFUSE=1
  *	Only the first event that is asked for a sync point gives any.
+ * MOCK_LATE=1
+ *	The collector wakes 200 ms late, as on a machine that is overloaded.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 #include <linux/ptp_clock.h>
 #include <sys/ioctl.h>
 #include <sys/timex.h>
@@ -46,6 +50,15 @@ int adjtimex(struct timex *timex)
 		.tick		= 10000,
 	};
 	return TIME_OK;
+}
+
+int ppoll(struct pollfd *fds, nfds_t nr, const struct timespec *timeout, const sigset_t *mask)
+{
+	typeof(ppoll) *real = dlsym(RTLD_NEXT, "ppoll");
+
+	if (getenv("MOCK_LATE"))
+		usleep(200000);
+	return real(fds, nr, timeout, mask);
 }
 
 int open64(const char *path, int flags, ...)

@@ -17,6 +17,9 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, const char **argv);
 } commands[] = {
+	{ "info",	clocks__info },
+	{ "convert",	clocks__convert },
+	{ "merge",	clocks__merge },
 #ifdef HAVE_LATENCY_SUPPORT
 	{ "record",	clocks__record },
 	{ "watch",	clocks__watch },
@@ -28,9 +31,6 @@ static const struct {
 	{ "diff",	clocks__diff },
 	{ "formats",	clocks__formats },
 #endif
-	{ "info",	clocks__info },
-	{ "convert",	clocks__convert },
-	{ "merge",	clocks__merge },
 };
 
 int cmd_clocks(int argc, const char **argv)

@@ -165,16 +165,17 @@ static void *collector_thread(void *arg)
 	return NULL;
 }
 
-void clock_collector__sample(struct clock_collector *collector, bool everywhere)
+u64 clock_collector__sample(struct clock_collector *collector, bool everywhere)
 {
 	u64 limit_ns = clock_host__now(CLOCK_MONOTONIC) + MAX_WAIT_NS;
 	struct timespec limit = { limit_ns / NSEC_PER_SEC, limit_ns % NSEC_PER_SEC };
+	u64 nr_waiting;
 	int err = 0;
 
 	if (collector->config.cautious) {
 		collector->everywhere = everywhere;
 		collect(collector);
-		return;
+		return 0;
 	}
 
 	pthread_mutex_lock(&collector->lock);
@@ -185,7 +186,9 @@ void clock_collector__sample(struct clock_collector *collector, bool everywhere)
 	while (collector->served != collector->requested && !err)
 		err = everywhere ? pthread_cond_wait(&collector->served_cond, &collector->lock) :
 		      pthread_cond_timedwait(&collector->served_cond, &collector->lock, &limit);
+	nr_waiting = collector->requested - collector->served;
 	pthread_mutex_unlock(&collector->lock);
+	return nr_waiting;
 }
 
 static int start_thread(struct clock_collector *collector)

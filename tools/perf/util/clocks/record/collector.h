@@ -45,8 +45,9 @@ int clock_collector__start(struct clock_collector *collector);
 /*
  * Have points taken that are later than this call. With @everywhere they cover
  * all CPUs and the call waits as long as it takes; else only for a moment.
+ * Returns how many of the latest calls, with this one, have yet to get their points.
  */
-void clock_collector__sample(struct clock_collector *collector, bool everywhere);
+u64 clock_collector__sample(struct clock_collector *collector, bool everywhere);
 /*
  * Do the points that this process is taking now convert the counter that programs
  * can read, the TSC or the architected one? For any thread; it takes no lock.

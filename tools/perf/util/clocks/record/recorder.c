@@ -55,6 +55,8 @@ struct clock_recorder {
 	bool round_is_covered;
 	/* For a pipe: samples were written, and their round is still open. */
 	bool round_is_owed;
+	/* For a pipe: how often points were asked for since the last round ended. */
+	u64 nr_round_requests;
 };
 
 /* Returns 0, or -1 after a message. */
@@ -339,15 +341,20 @@ static int end_pipe_round(struct clock_recorder *recorder, bool got_data, bool m
 	if (recorder->round_is_covered && !may_write) {
 		recorder->round_is_covered = false;
 	} else if (may_write) {
-		clock_collector__sample(&recorder->collector, false);
+		u64 nr_waiting = clock_collector__sample(&recorder->collector, false);
+
 		if (write_news(recorder) < 0)
 			return -1;
-		recorder->round_is_covered = true;
+		/* The collector is late, and has answered no request of this round. */
+		if (nr_waiting >= ++recorder->nr_round_requests)
+			return 0;
+		recorder->round_is_covered = !nr_waiting;
 	} else {
 		return 0;
 	}
 
 	recorder->round_is_owed = false;
+	recorder->nr_round_requests = 0;
 	return 1;
 }
 
