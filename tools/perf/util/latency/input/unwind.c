@@ -210,6 +210,16 @@ static int add_frames(struct unwinder *unwinder, struct frame *frames, int nr, s
 	return place ? nr : -ENOMEM;
 }
 
+/* What lies beyond such a frame is left over on Go's other stack, and is not its caller. */
+static bool switches_stacks(const struct symbol *symbol)
+{
+	static const char * const names[] = {
+		"runtime.systemstack", "runtime.mcall", "runtime.morestack", NULL,
+	};
+
+	return symbol && starts_with_any(symbol->name, names);
+}
+
 static int unwind(struct unwinder *unwinder, struct perf_sample *sample, struct evsel *evsel,
 		  struct machine *machine, struct frame *frames)
 {
@@ -227,13 +237,14 @@ static int unwind(struct unwinder *unwinder, struct perf_sample *sample, struct 
 	    !thread__resolve_callchain(al.thread, cursor, evsel, sample, NULL, NULL,
 				       STACK_MAX_FRAMES)) {
 		callchain_cursor_commit(cursor);
-		while (nr >= 0 && nr < STACK_MAX_FRAMES &&
+		while (nr >= 0 && nr < STACK_MAX_FRAMES && !is_truncated &&
 		       (node = callchain_cursor_current(cursor))) {
 			is_truncated = node->ip == CHAIN_TRUNCATED;
 			if (is_truncated)
 				break;
 			nr = add_frames(unwinder, frames, nr, node->ms.map, node->ms.sym, node->ip,
 					machine__kernel_ip(machine, node->ip));
+			is_truncated = switches_stacks(node->ms.sym);
 			callchain_cursor_advance(cursor);
 		}
 	}

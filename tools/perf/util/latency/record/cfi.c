@@ -35,6 +35,8 @@ struct rule {
 	struct recipe cfa;
 	u8 return_register, nr_changed;
 	bool is_signal, is_outermost;
+	/* Go starts a goroutine as if the first byte of goexit() had called it. */
+	bool may_be_goexit;
 	struct recipe changed[];
 };
 
@@ -241,10 +243,13 @@ static struct rule *read_rule(struct cfi *cfi, u64 address, int nr_registers)
 	struct rule *rule = NULL;
 	Dwarf_Frame *row;
 	GElf_Ehdr header;
+	Dwarf_Addr start;
 
 	if (!dwarf_cfi_addrframe(cfi->eh_frame, address, &row) ||
 	    !dwarf_cfi_addrframe(cfi->debug_frame, address, &row)) {
 		rule = new_rule(row, nr_registers);
+		if (rule && cfi->runtime == CFI_GO && dwarf_frame_info(row, &start, NULL, NULL) >= 0)
+			rule->may_be_goexit = start == address;
 		free(row);
 	} else if (gelf_getehdr(cfi->elf, &header) && header.e_entry &&
 		   address - header.e_entry < ENTRY_SIZE) {
@@ -361,7 +366,7 @@ enum cfi_step cfi__step(struct cfi *cfi, u64 offset, struct cfi_frame *frame)
 
 	if (!rule)
 		return CFI_NO_RULE;
-	if (rule->is_outermost)
+	if (rule->is_outermost || (rule->may_be_goexit && !frame->was_interrupted))
 		return CFI_OUTERMOST;
 	if (!follow(&rule->cfa, true, frame, 0, &cfa))
 		return CFI_CUT;

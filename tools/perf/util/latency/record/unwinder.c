@@ -145,8 +145,7 @@ size_t unwinder__walk(struct code_maps *maps, const struct perf_sample *sample, 
 			step = CFI_STEPPED;
 		if (step == CFI_NO_RULE)
 			step = follow_frame_pointer(&frame, abi, place.cfi);
-		/* Go's tables do not mark the outermost frames, but those have no frame pointer. */
-		if (step == CFI_OUTERMOST || (is_go && step == CFI_STEPPED && !frame.pc))
+		if (step == CFI_OUTERMOST)
 			return nr;
 		if (step == CFI_CUT || nr == room - 1 ||
 		    (frame.registers[abi->sp] == sp && frame.pc == pc))
