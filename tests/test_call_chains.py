@@ -186,7 +186,9 @@ def test_another_machine_needs_only_the_files_with_the_symbols(tmp_path):
 
     assert [chain for _, chain in chains(data, tool=reader)
             if [name for name, file in chain if file == str(app)] == ["[unknown]"] * 4]
-    shutil.copytree(tmp_path / "here", tmp_path / "there", symlinks=True, dirs_exist_ok=True)
+    # perf archive packs the files of this list.
+    assert str(app) in perf("buildid-list", "-i", data, "--with-hits").stdout
+    (tmp_path / "here").rename(tmp_path / "there")
     assert callers_of_busy(data, tool=reader) == {CALLERS["plain"]}
 
 
