@@ -266,6 +266,18 @@ def test_an_asynchronous_logger_is_recognised(tmp_path, logger, took_ms):
     assert all(time.bound >= SECOND // 2 for _, time, _ in entries)
 
 
+@pytest.mark.parametrize("writers", [[101], [101, 102]])
+def test_a_thread_that_works_between_its_waits_for_others_may_be_the_one_logger(tmp_path, writers):
+    noted = Noted(tmp_path)
+    for number, ms in enumerate(range(100, 900, 50)):
+        tid = writers[number % len(writers)]
+        for turn in range(ms, ms + 40, 4):
+            noted.wake(turn, tid, 300, 3, "futex_wake [k]<post<help")
+            noted.run(tid, 0, turn, turn + 1, "render<serve", "futex_wait [k]<ask<serve")
+        noted.wrote(ms + 36.5, tid, line(ms, f"GET /{ms}", 36))
+    assert given(script(noted.write())[0]) == (noted.truth if writers[1:] else [])
+
+
 def test_a_write_of_several_entries_shows_a_buffer_but_one_of_several_lines_does_not(tmp_path):
     for name, second in ("trace", "\tat Shop.render\n"), ("buffer", line(3100, "GET /b", 4)):
         (tmp_path / name).mkdir()

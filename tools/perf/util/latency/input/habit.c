@@ -115,13 +115,14 @@ static bool ran_at_start(const struct line_write *write, s64 first, s64 last)
 				 time_after(last - ns, slack_ns));
 }
 
-static bool has_computed(const struct line_write *write)
+/* The CPU time of the writer in the span, since its last line. */
+static u64 cpu_ns_of(const struct line_write *write)
 {
 	s64 first = max(write->time - (s64)span__ns(write->span), write->previous);
 	u64 ns[STATE_NR] = { };
 
 	model_thread__split(write->thread, min(first, write->time), write->time, ns);
-	return 2 * ns[STATE_RUNNING] >= span__ns(write->span);
+	return ns[STATE_RUNNING];
 }
 
 /* An event loop with no other threads was woken by another process, as through a socket. */
@@ -142,7 +143,7 @@ enum write_sign line_write__sign(const struct line_write *write, const struct mo
 
 	if (line_write__is_foreign(write, model))
 		return SIGN_HANDED;
-	if (is_telling && has_computed(write))
+	if (is_telling && 2 * cpu_ns_of(write) >= span__ns(span))
 		return SIGN_OWN;
 	if (!last)
 		return names_writer(write) ? SIGN_OWN : waits.has_unknown ? SIGN_UNKNOWN : SIGN_BUSY;
@@ -161,7 +162,9 @@ enum write_sign line_write__sign(const struct line_write *write, const struct mo
 
 	/* The timer of an event loop flushes its buffer. */
 	if (is_timed)
-		return is_telling || last->wait == WAIT_EVENTS ? SIGN_HANDED : SIGN_SLEPT;
+		return is_telling || last->wait == WAIT_EVENTS ? SIGN_HANDED : SIGN_EITHER;
+	if (is_inside && cpu_ns_of(write) > LOGGING_CPU_NS)
+		return SIGN_EITHER;
 	return is_woken_by(last, WAKE_THREAD) ? SIGN_HANDED : SIGN_UNKNOWN;
 }
 

@@ -21,8 +21,8 @@ enum write_sign {
 	SIGN_OWN,
 	/* The line is of another thread, or the writer was only woken to write it. */
 	SIGN_HANDED,
-	/* The writer had slept. That is how a logging thread polls, if there is one. */
-	SIGN_SLEPT,
+	/* It did what a worker does, but also a logging thread that polls or has other logs. */
+	SIGN_EITHER,
 	/* The writer has not waited since its last line. */
 	SIGN_BUSY,
 	SIGN_UNKNOWN,

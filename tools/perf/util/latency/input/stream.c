@@ -443,7 +443,7 @@ static int learn_writers(struct log_writers **writers, struct event_log *log,
 	struct span span;
 	int ret = 1;
 
-	if (log->markers || !model || !model->has_switches || !log_notes__exist(session))
+	if (!model || !model->has_switches || !log_notes__exist(session))
 		return 0;
 	if (!strcmp(log->path, "-") || (!stat(log->path, &status) && !S_ISREG(status.st_mode))) {
 		pr_warning("%s: the notes of --log are not used, since they take a file that can be read twice\n",
@@ -478,6 +478,9 @@ struct event_stream *event_stream__open(const struct event_log *log, struct perf
 	struct event_log own = *log;
 	struct event_stream *stream;
 
+	/* Markers keep the pointer. */
+	if (log->markers)
+		return open_log(log, session, model);
 	if (learn_writers(&writers, &own, session, model))
 		return NULL;
 

@@ -156,10 +156,11 @@ static bool is_direct(const struct log_writers *writers, const struct model_thre
 	nr = logger->nr_signs;
 	own = nr[SIGN_OWN];
 	handed = nr[SIGN_HANDED];
+	/* A logging thread is the one writer among the threads of its process. */
 	if (thread->leader->has_siblings && !logger->has_several_writers)
-		handed += nr[SIGN_SLEPT];
+		handed += nr[SIGN_EITHER];
 	else
-		own += nr[SIGN_SLEPT];
+		own += nr[SIGN_EITHER];
 	return 2 * handed <= own &&
 	       (own || !thread->leader->has_siblings || nr[SIGN_BUSY] > nr[SIGN_UNKNOWN]);
 }
