@@ -319,6 +319,23 @@ static int test__retries(struct test_suite *test __maybe_unused, int subtest __m
 	}, .lines = { { 100, 0, 403 } },
 	    .names = { { 200, "backend" }, { 400, "backend" }, { 500, "backend" } });
 	CHECK(verdict->cause.thread->tid == 200 && !strcmp(verdict->cause.function, "query"));
+
+	/* 201 answers an earlier request. Ours goes through 200 to 202, of the same process. */
+	RUN(.acts = {
+		{ 100, 0, 1, "proxy", "epoll", EVENTS },
+		{ 100, 351, 351.5, NULL, "epoll", EVENTS, .by = 201 },
+		{ 100, 402, 403, "proxy", "epoll", EVENTS, .by = 202 },
+		{ 200, -9, -8, "listen", "accept" }, { 200, 1, 3, "listen", "accept", .by = 100 },
+		{ 201, -9, -8, "serve", "nap" }, { 201, 350, 352, "serve", "idle", TIMER },
+		{ 202, 2, 402, "spin", "idle" },
+	}, .lines = { { 100, 0, 403 } });
+	CHECK(verdict->cause.kind == STEP_EVENTS);
+
+	/* A thread that is forked for the request shows when that was handed over. */
+	sim__exit(&sim);
+	sim.names[0] = (typeof(*sim.names)) { .tid = 202, .at = 2, .parent = 200 };
+	verdict = sim__run(&sim);
+	CHECK(verdict->cause.thread->tid == 202 && verdict->cause.ns == sim__ns(400));
 	return TEST_OK;
 }
 

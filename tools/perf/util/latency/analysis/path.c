@@ -79,7 +79,10 @@ static bool is_fellow_victim(const struct path *path, size_t hop, const struct s
 	return !ours || !theirs || ours->function == theirs->function;
 }
 
-/* When @thread last woke @server, from @start to @end. INT64_MAX if it did not. */
+/*
+ * When @thread last woke @server from @start to @end, or else the thread that then forked @server.
+ * INT64_MAX if it did neither.
+ */
 static s64 handed_over_at(const struct model_thread *thread, const struct model_thread *server,
 			  s64 start, s64 end)
 {
@@ -88,6 +91,8 @@ static s64 handed_over_at(const struct model_thread *thread, const struct model_
 		if (waker_of(slice - 1) == thread)
 			return slice->start;
 	}
+	if (server->parent && server->born > start && server->born < end)
+		return handed_over_at(thread, server->parent, start, server->born);
 	return INT64_MAX;
 }
 
@@ -295,7 +300,7 @@ static int walk(struct path *path, const struct model_thread *thread, s64 start,
 			step.kind = STEP_OUTSIDE;
 
 		if (waker && is_event_loop(slice)) {
-			if (last_events && waker->pid != waker_of(last_events)->pid &&
+			if (last_events && waker != waker_of(last_events) &&
 			    handed_over_at(thread, waker, start, end) == INT64_MAX)
 				waker = first_server(path->model, thread, waker_of(last_events),
 						     start, end);
