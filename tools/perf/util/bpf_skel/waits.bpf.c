@@ -288,6 +288,21 @@ static __always_inline void blame(void *ctx, struct cpu_state *cpu, struct threa
 		follow(ctx, out, now_ns, cpu->contended_until_ns - now_ns, MAX_DISTANCE);
 }
 
+/* The verifier of Linux 6.1 needs each budget as a constant. */
+static __always_inline void pay(struct thread *thread, enum budget budget, __u64 now_ns)
+{
+	if (budget == BUDGET_LONG) {
+		spend(BUDGET_LONG, now_ns);
+		thread->writes_until_ns = 0;
+	} else if (budget == BUDGET_BUSY) {
+		spend(BUDGET_BUSY, now_ns);
+		if (period_ns(BUDGET_BUSY, now_ns))
+			summed_ns = now_ns;
+	} else {
+		spend(BUDGET_QUIET, now_ns);
+	}
+}
+
 /* Returns how long the thread waited for a CPU. */
 static __always_inline __u64 switch_in(struct cpu_state *cpu, struct thread *thread,
 				       struct task_struct *task, __u64 now_ns)
@@ -312,12 +327,7 @@ static __always_inline __u64 switch_in(struct cpu_state *cpu, struct thread *thr
 		if (budget == BUDGET_LONG || record->flags & WAIT_IS_BLOCKED)
 			thread->keeps_next = budget == BUDGET_LONG;
 		take_record(thread, &cpu->due, now_ns);
-		if (budget == BUDGET_LONG)
-			thread->writes_until_ns = 0;
-		if (budget == BUDGET_BUSY && period_ns(BUDGET_BUSY, now_ns))
-			summed_ns = now_ns;
-		if (budget < BUDGET_NR)
-			spend(budget, now_ns);
+		pay(thread, budget, now_ns);
 	} else if (woken_ns - out_ns >= LONG_WAIT_NS && !is_followed(thread, now_ns)) {
 		take_record(thread, &thread->unsent, now_ns);
 		thread->has_unsent = true;

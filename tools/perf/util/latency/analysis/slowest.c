@@ -248,6 +248,28 @@ static int add_ordinary(struct slowest *slowest, const struct span *span, size_t
 			    owner.end);
 }
 
+/*
+ * A log may have only slow requests. If most were in flight with the slowest, and not far
+ * shorter, they are its fellow victims and nothing ordinary.
+ */
+static size_t leave_out_victims(const struct slowest *slowest, const struct span **spans, size_t nr)
+{
+	const struct span *slow = slowest->nr_findings ? slowest->findings->verdict.request->span :
+							 NULL;
+	const struct span *others[nr + 1];
+	size_t kept = 0;
+
+	for (size_t i = 0; slow && i < nr; i++) {
+		if (span__ns(spans[i]) < span__ns(slow) / 4 || spans[i]->start >= slow->end ||
+		    spans[i]->end <= slow->start)
+			others[kept++] = spans[i];
+	}
+	if (!slow || 2 * kept >= nr)
+		return nr;
+	memcpy(spans, others, kept * sizeof(*spans));
+	return kept;
+}
+
 static int profile_ordinary(struct slowest *slowest, const struct pool *pool)
 {
 	const struct span *spans[pool->nr + 1];
@@ -257,7 +279,7 @@ static int profile_ordinary(struct slowest *slowest, const struct pool *pool)
 	for (size_t i = 0; i < nr; i++)
 		spans[i] = &pool->sample[i];
 	qsort(spans, nr, sizeof(*spans), shortest_first);
-	nr = leave_out_incident(slowest, spans, nr);
+	nr = leave_out_incident(slowest, spans, leave_out_victims(slowest, spans, nr));
 
 	for (size_t i = (nr + 2) / 4; !err && nr >= MIN_SAMPLE_SIZE && i < nr - (nr + 2) / 4; i++)
 		err = add_ordinary(slowest, spans[i], &nr_coarse);
