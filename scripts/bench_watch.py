@@ -16,8 +16,10 @@ import signal
 import subprocess
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +52,11 @@ class Stall:
         return self.start + 0.4 < ended.timestamp() < self.end + 0.2
 
     def is_explained_by(self, finding: dict[str, Any]) -> bool:
-        root, chain = finding["root"], [link["pid"] for link in finding["chain"]]
+        root, waiters = finding["root"], [link["pid"] for link in finding["chain"]]
         if not root:
             return False
         if "client" in self.kind:
-            return self.backend in chain and root["comm"] in ("psql", "sh", "sleep")
+            return self.backend in waiters and root["comm"] in ("psql", "sh", "sleep")
         # Beside the load, a backend that computes can spend most of its time waiting for a CPU.
         kinds = ("timer",) if "sleeps" in self.kind else ("running", "runnable")
         return bool(root["pid"] == self.backend and root["kind"] in kinds)
@@ -75,26 +77,27 @@ def family_of(pid: int) -> list[int]:
     return [pid, *(one for child in children for one in family_of(int(child)))]
 
 
-def memory_of(watcher: int) -> int:
+def memory_of(watcher: int) -> Counter[str]:
     """The bytes of its processes, of their files in memory, of the rings and of the BPF maps."""
-    parts: dict[object, int] = {}
-    for pid in family_of(watcher):
+    parts: dict[tuple[str, object], int] = {}
+    for name, pid in zip(chain(["watcher", "recorder"], repeat("jobs")), family_of(watcher)):
         home = Path(f"/proc/{pid}")
         kib = dict(re.findall(r"(\w+): +(\d+) kB", (home / "smaps_rollup").read_text()))
-        parts[pid] = (int(kib.get("Pss", 0)) - int(kib.get("Pss_Shmem", 0))) * 1024
-        for start, end in re.findall(r"(?m)^(\w+)-(\w+) .*\[perf_event]", (home / "maps").read_text()):
-            parts["ring", start] = int(end, 16) - int(start, 16)
+        parts[name, pid] = (int(kib.get("Pss", 0)) - int(kib.get("Pss_Shmem", 0))) * 1024
+        maps = (home / "maps").read_text()
+        for start, end in re.findall(r"(?m)^(\w+)-(\w+) .*\[perf_event]", maps):
+            parts["rings", start] = int(end, 16) - int(start, 16)
         for fd in (home / "fd").iterdir():
             target = os.readlink(fd)
             if target.startswith("/memfd:"):
-                parts["file", fd.stat().st_ino] = fd.stat().st_blocks * 512
+                parts["segments", fd.stat().st_ino] = fd.stat().st_blocks * 512
             elif "bpf-map" in target:
                 info = dict(re.findall(r"(\w+):\s+(\d+)", (home / "fdinfo" / fd.name).read_text()))
-                parts["map", info["map_id"]] = int(info["memlock"])
-    return sum(parts.values())
+                parts["BPF", info["map_id"]] = int(info["memlock"])
+    return sum((Counter({name: size}) for (name, _), size in parts.items()), Counter())
 
 
-def sample_memory(watcher: subprocess.Popen[bytes], sizes: list[int]) -> None:
+def sample_memory(watcher: subprocess.Popen[bytes], sizes: list[Counter[str]]) -> None:
     while watcher.poll() is None:
         try:
             sizes.append(memory_of(watcher.pid))
@@ -124,7 +127,7 @@ def bench_watch() -> None:
     home.mkdir()
     output = home / "output"
     stalls: list[Stall] = []
-    sizes: list[int] = []
+    sizes: list[Counter[str]] = []
 
     with postgres() as load, output.open("w") as file, started(
             [PERF, "clocks", "watch", "-p", load.pid, "--events", load.log, "--slower-than",
@@ -147,9 +150,10 @@ def bench_watch() -> None:
         time.sleep(max(start + seconds - time.monotonic(), 0))
         watcher.terminate()
         status = watcher.wait()
+        # The server's symbols go away with it.
+        dumps = sorted(home.glob("perf-watch/*"))
+        findings = [finding for dump in dumps for finding in findings_of(dump)]
 
-    dumps = sorted(home.glob("perf-watch/*"))
-    findings = [finding for dump in dumps for finding in findings_of(dump)]
     caught = right = 0
     for stall in stalls:
         its = [finding for finding in findings if stall.is_at(finding)]
@@ -158,6 +162,7 @@ def bench_watch() -> None:
         if not its or not stall.is_explained_by(its[0]):
             print(f"missed: {stall}: {[finding['because'] for finding in its]}")
 
+    peak = max(sizes, key=Counter.total)
     held = min(map(float, re.findall(r"holds (\S+) s in", output.read_text())))
     delay = max((dump / "explanation.txt").stat().st_mtime - (dump / "perf.data").stat().st_mtime
                 for dump in dumps)
@@ -166,9 +171,10 @@ def bench_watch() -> None:
         f"in {seconds:.0f} s at {sum(rates) / count / 1e3:.0f}k transactions a second")
     row("watch: stalls explained rightly", right, count, "",
         f"{len(dumps)} dumps of up to {size / 1e6:.1f} MB, explained within {delay:.0f} s")
-    row("watch: peak memory, and its limit", max(sizes) / 1e6, MOST_MB, "MB")
+    row("watch: peak memory, and its limit", peak.total() / 1e6, MOST_MB, "MB",
+        ", ".join(f"{name} {part / 1e6:.0f}" for name, part in peak.most_common()))
     row("watch: least time held, and its limit", held, LEAST_HELD_SECONDS, "s")
-    if status or right < count or max(sizes) > MOST_MB * 1e6 or held < LEAST_HELD_SECONDS:
+    if status or right < count or peak.total() > MOST_MB * 1e6 or held < LEAST_HELD_SECONDS:
         raise SystemExit(f"error: the watch fell short; see {output}")
 
 
