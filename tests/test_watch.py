@@ -16,8 +16,7 @@ from harness import base_perf, info_of, perf, program, run, times_of
 from watcher import PATIENCE, Server, Watcher, append, findings, watching
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="wake-ups need privilege")
-# No wait for a CPU is this long, so only the lines that a test makes up are slower.
-MADE_UP = ("--slower-than", "3600s", "--interval", "0s")
+SLOW = ("--slower-than", "900ms", "--interval", "0s")
 MATCHED = ("--events", "app.log", "--match", "wanted", "--interval", "0s")
 
 
@@ -137,7 +136,7 @@ def test_the_log_is_followed_through_rotations(tmp_path, server):
 
 
 def test_a_pipe_and_a_table_can_be_followed(tmp_path, server):
-    with watching(tmp_path, "-p", server.pid, "--events", "-", *MADE_UP, "--before", "0s",
+    with watching(tmp_path, "-p", server.pid, "--events", "-", *SLOW, "--before", "0s",
                   stdin=subprocess.PIPE) as watcher:
         def row(name, ms):
             return f"{datetime.now(timezone.utc).isoformat()},{name},{ms}\n"
@@ -151,7 +150,7 @@ def test_a_pipe_and_a_table_can_be_followed(tmp_path, server):
 
 
 def test_a_request_that_is_longer_than_what_is_held_is_told_as_such(tmp_path, server):
-    with watching(tmp_path, "-p", server.pid, "--events", "app.log", *MADE_UP,
+    with watching(tmp_path, "-p", server.pid, "--events", "app.log", *SLOW,
                   "--hold", "1s") as watcher:
         watcher.expect(r"holds \S+ s in")
         append(tmp_path / "app.log", line(f"tid={server.pid} duration=7200s"))
@@ -159,6 +158,25 @@ def test_a_request_that_is_longer_than_what_is_held_is_told_as_such(tmp_path, se
     assert re.search(r"longer than what was held: up to 7\d{3}\.\d s of its start are missing; "
                      "raise --hold", watcher.output)
     assert findings(dump)[0]["cause"] is None
+
+
+def test_a_log_without_durations_is_pointed_out(tmp_path, server):
+    with watching(tmp_path, "-p", server.pid, "--events", "app.log", "--slower-than",
+                  "30s") as watcher:
+        append(tmp_path / "app.log", line("hello") * 40)
+        watcher.expect("none of 20 lines had a duration")
+    assert "it holds the last 60 s" in watcher.output
+
+
+def test_a_slower_request_of_the_dump_before_is_not_explained_again(tmp_path, server):
+    with watching(tmp_path, "-p", server.pid, "--events", "app.log", "--slower-than", "10ms",
+                  "--interval", "0s", "--before", "60s") as watcher:
+        append(tmp_path / "app.log", line(f"tid={server.pid} /first duration=200.000ms"))
+        watcher.saved(1)
+        append(tmp_path / "app.log", line(f"tid={server.pid} /second duration=20.000ms"))
+        dump = watcher.saved(2)
+    assert "/first" in (dump / "events.log").read_text()
+    assert ["/second" in finding["text"] for finding in findings(dump)] == [True]
 
 
 def test_a_stamp_in_another_zone_loses_no_dump(tmp_path, server):
@@ -344,6 +362,7 @@ def test_a_watcher_that_is_killed_while_it_saves_leaves_no_damaged_dump(tmp_path
     (["--memory", "1M"], "at least 8M"),
     (["--disk", "lots"], "give a size"),
     (["--hold", "1ms"], "from 1s to 3600s"),
+    (["--hold", "1s", "--slower-than", "30s"], "--hold must be longer"),
     (["--keep", "0"], "at least 1"),
     (["--events", "."], "neither a file nor a pipe"),
     (["--events", "a.log", "--events-zone", "Mars/Olympus"], "unknown time zone"),

@@ -86,7 +86,7 @@ static void find_words(struct words *words, const struct watch *watch, const str
 		add_option(words, "--during", watch->options.during);
 	if (dump->worst.duration_ns >= 0 && dump->kinds == BIT(TRIGGER_MATCH))
 		add_option(words, "--during", watch->options.match);
-	add_option(words, "--time", dump->time);
+	add_option(words, "--time", *dump->time ? dump->time : NULL);
 	snprintf(words->nr_entries, sizeof(words->nr_entries), "%d",
 		 dump->worst.duration_ns < 0 ? SOME_ENTRIES : (int)min_t(u64, dump->nr_apart,
 									 MAX_ENTRIES));
@@ -176,6 +176,17 @@ static void write_text(const void *text, FILE *out)
 	fputs(text, out);
 }
 
+/*
+ * --time also narrows the ordinary requests. So it is left out if the slowest requests of the
+ * dump are sure to be its own triggers. Its newest markers have not been looked at yet.
+ */
+static bool needs_time(const struct watch *watch, const struct dump *dump)
+{
+	return !dump->sources || dump->sources & BIT(SOURCE_MARKERS) ||
+	       (dump->earlier_ns && dump->earlier_ns >= from_of(watch, dump)) ||
+	       dump->last_number != watch->nr_triggers;
+}
+
 static void find_time(struct dump *dump, const struct history_cut *cut, s64 first_ns)
 {
 	char *end = clock_text__seconds(dump->time, history_cut__sample_time(cut, first_ns), 6);
@@ -197,7 +208,8 @@ static int save(struct watch *watch, struct dump *dump)
 
 	if (!saving.cut)
 		return -1;
-	find_time(dump, saving.cut, dump->worst.duration_ns < 0 ? from_ns : dump->first_ns);
+	if (needs_time(watch, dump))
+		find_time(dump, saving.cut, dump->worst.duration_ns < 0 ? from_ns : dump->first_ns);
 	memcpy(watch->results->time, dump->time, sizeof(dump->time));
 
 	size = history_cut__size(saving.cut);

@@ -16,7 +16,7 @@
 /* The same kind of complaint is not made again for this long. */
 #define COMPLAINT_NS		(600 * (s64)NSEC_PER_SEC)
 /* With so many lines and no duration, the log is probably not understood. */
-#define LINES_WITHOUT_DURATION	1000
+#define LINES_WITHOUT_DURATION	20
 /* A stamp that is further ahead of the clock is in another zone, or from another machine. */
 #define AHEAD_NS		(2 * (s64)NSEC_PER_SEC)
 
@@ -174,7 +174,7 @@ static void sift(struct watched_log *log, struct watch *watch, struct lines *lin
 	lines->has_durations |= duration_ns >= 0;
 	if (++log->nr_lines == LINES_WITHOUT_DURATION && options->slower_than_ns &&
 	    !log->has_durations && !lines->has_durations)
-		watch__say("%s: none of %d lines had a duration; if they should, show where it is with --%s",
+		watch__say("%s: none of %d lines had a duration; log one, or show where it is with --%s",
 			   log->log->path, LINES_WITHOUT_DURATION, LOG_OPT_FORMAT);
 	if (!is_slow && !(options->match && !regexec(&options->match_regex, line, 0, NULL, 0)))
 		return;

@@ -18,6 +18,8 @@
 #define TICK_MS		100
 /* A request for a cut that has had no answer is made again after this time. */
 #define ASK_AGAIN_NS	(500 * (s64)NSEC_PER_MSEC)
+/* timeout(1), for one, signals its command and then the process group. */
+#define SAME_SIGNAL_NS	(500 * (s64)NSEC_PER_MSEC)
 /* Each has a descriptor. */
 #define MAX_SEGMENTS	256
 /* The least time between two messages that less is held than before. */
@@ -26,8 +28,8 @@
 struct loop {
 	struct watch *watch;
 	int signal_fd;
-	bool is_stopping, has_failed, has_new_segment, is_short_of_memory;
-	s64 asked_ns, held_told_ns, told_at_ns;
+	bool has_failed, has_new_segment, is_short_of_memory;
+	s64 stopped_ns, asked_ns, held_told_ns, told_at_ns;
 };
 
 static bool scans(const struct watch *watch)
@@ -145,7 +147,7 @@ static void reap(struct loop *loop)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		if (pid == watch->recorder.pid) {
 			/* perf record ends by the signal that has stopped it. */
-			loop->has_failed = status && !(WIFSIGNALED(status) && loop->is_stopping);
+			loop->has_failed = status && !(WIFSIGNALED(status) && loop->stopped_ns);
 			watch->recorder.pid = 0;
 		}
 		for (int job = 0; job < JOB_NR; job++) {
@@ -181,10 +183,11 @@ static int take_signals(struct loop *loop)
 				tell_state(loop);
 			else if (watch->started_ns)
 				watch__trigger(watch, &trigger);
-		} else if (loop->is_stopping) {
+		} else if (loop->stopped_ns && watch__now() - loop->stopped_ns > SAME_SIGNAL_NS) {
+			watch__say("ended before its dumps were finished");
 			return -1;
-		} else {
-			loop->is_stopping = true;
+		} else if (!loop->stopped_ns) {
+			loop->stopped_ns = watch__now();
 			segment_source__stop(&watch->recorder);
 			if (!list_empty(&watch->dumps))
 				watch__say("finishing its dumps; another signal ends it at once");
@@ -266,7 +269,7 @@ static int run_loop(struct loop *loop)
 	}
 
 	if (watch->started_ns) {
-		if (!loop->is_stopping)
+		if (!loop->stopped_ns)
 			watch__say("%s", loop->has_failed ? "the recorder has failed" :
 							    "the processes have ended");
 		tell_state(loop);

@@ -68,6 +68,7 @@ static struct dump *open_dump(struct watch *watch, const struct trigger *trigger
 		return skip(watch, "too many dumps wait for their explanation or for --exec");
 	dump->due_ns = max(due_ns, trigger->end_ns + AFTER_NS);
 	dump->first_ns = INT64_MAX;
+	dump->earlier_ns = watch->triggered_ns;
 	dump->worst = *trigger;
 	list_add_tail(&dump->node, &watch->dumps);
 	return dump;
@@ -77,9 +78,12 @@ bool watch__trigger(struct watch *watch, const struct trigger *trigger)
 {
 	struct dump *dump = open_dump(watch, trigger);
 
+	watch->nr_triggers++;
+	watch->triggered_ns = max(watch->triggered_ns, trigger->end_ns);
 	if (!dump)
 		return false;
 
+	dump->last_number = watch->nr_triggers;
 	dump->nr_apart += !dump->nr_triggers++ || trigger->start_ns > dump->last_ns;
 	dump->first_ns = min(dump->first_ns, trigger->start_ns);
 	dump->last_ns = max(dump->last_ns, trigger->end_ns);

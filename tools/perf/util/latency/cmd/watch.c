@@ -10,6 +10,8 @@
 #define MB		(1024 * 1024)
 #define SECOND_NS	((s64)NSEC_PER_SEC)
 #define DAY_NS		(86400 * SECOND_NS)
+#define HOLD_NS		(20 * SECOND_NS)
+#define MAX_HOLD_NS	(3600 * SECOND_NS)
 #define MIN_MEMORY	(8 * MB)
 #define MAX_PER_HOUR	100000
 
@@ -79,11 +81,12 @@ static const char *find_fault(const struct watch *watch)
 		return "--trace: use --match to wait for a trace id";
 	if (options->during && !options->slower_than_ns)
 		return "--during narrows --slower-than; use --match to save every line that matches";
-	if (options->hold_ns < SECOND_NS || options->hold_ns > 3600 * SECOND_NS)
+	if (options->hold_ns < SECOND_NS || options->hold_ns > MAX_HOLD_NS)
 		return "--hold: it must be from 1s to 3600s";
-	if (options->before_ns > DAY_NS || options->interval_ns > DAY_NS ||
-	    options->stall_ns > DAY_NS)
-		return "--before, --interval and --stall must be at most 86400s";
+	if (options->hold_ns <= max(options->slower_than_ns, options->stall_ns))
+		return "--hold must be longer than --slower-than and --stall, or no dump could have a whole request";
+	if (options->before_ns > DAY_NS || options->interval_ns > DAY_NS)
+		return "--before and --interval must be at most 86400s";
 	if (options->memory < MIN_MEMORY)
 		return "--memory: it must be at least 8M";
 	if (!options->per_hour || options->per_hour > MAX_PER_HOUR)
@@ -96,8 +99,12 @@ static const char *find_fault(const struct watch *watch)
 static int check(struct watch *watch)
 {
 	struct watch_options *options = &watch->options;
-	const char *fault = find_fault(watch);
+	s64 limit_ns = max(options->slower_than_ns, options->stall_ns);
+	const char *fault;
 
+	if (!options->hold_ns)
+		options->hold_ns = 2 * clamp(limit_ns, HOLD_NS / 2, MAX_HOLD_NS / 2);
+	fault = find_fault(watch);
 	if (fault) {
 		pr_err("%s.\n", fault);
 		return -1;
@@ -126,8 +133,8 @@ int clocks__watch(int argc, const char **argv)
 {
 	static struct watch watch = {
 		.options = {
-			.hold_ns = 20 * SECOND_NS, .before_ns = 2 * SECOND_NS,
-			.interval_ns = 5 * SECOND_NS, .memory = 96 * MB, .per_hour = 60,
+			.before_ns = 2 * SECOND_NS, .interval_ns = 5 * SECOND_NS,
+			.memory = 96 * MB, .per_hour = 60,
 		},
 		.store = { .path = "perf-watch", .max_size = 1024 * MB, .max_dumps = 100 },
 	};
@@ -157,7 +164,8 @@ int clocks__watch(int argc, const char **argv)
 			   "where dumps go (default: perf-watch)"),
 		OPT_STRING(0, "exec", &opts->command, "command",
 			   "run this for each dump, which is $PERF_WATCH_DUMP"),
-		OPT_DURATION("hold", &opts->hold_ns, "how much to keep in memory (default: 20s)"),
+		OPT_DURATION("hold", &opts->hold_ns,
+			     "how much to keep in memory (default: 20s, or twice the limit)"),
 		OPT_CALLBACK(0, "memory", &opts->memory, "size",
 			     "the most memory for that (default: 96M)", parse_size),
 		OPT_DURATION("before", &opts->before_ns,

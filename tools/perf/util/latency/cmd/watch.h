@@ -60,6 +60,8 @@ enum { JOB_SCAN = STAGE_NR, JOB_NR };
  * @worst: the longest of them
  * @nr_triggers: how many they are
  * @nr_apart: how many of them began after those before had ended
+ * @earlier_ns: the end of the last trigger before them
+ * @last_number: the number of their last one among all triggers
  * @kinds: a mask of their kinds
  * @sources: a mask of the sources that have requests to explain
  * @stall_lines: the lines of its stalls
@@ -69,9 +71,9 @@ enum { JOB_SCAN = STAGE_NR, JOB_NR };
 struct dump {
 	struct list_head node;
 	enum dump_stage stage;
-	s64 due_ns, first_ns, last_ns;
+	s64 due_ns, first_ns, last_ns, earlier_ns;
 	struct trigger worst;
-	u64 nr_triggers, nr_apart;
+	u64 nr_triggers, nr_apart, last_number;
 	unsigned int kinds, sources;
 	char stall_lines[4096], name[DUMP_NAME_MAX], time[64];
 };
@@ -118,6 +120,9 @@ struct watch {
 	s64 *closed_ns;
 	u64 nr_closed, nr_saved, nr_skipped, nr_skipped_told;
 	s64 skipped_told_ns;
+	/* All triggers so far, and the latest end of one. */
+	u64 nr_triggers;
+	s64 triggered_ns;
 };
 
 #define watch__say(format, ...)	pr_info("[ perf clocks watch: " format " ]\n", ##__VA_ARGS__)
