@@ -39,6 +39,8 @@ class Text:
         last, depth = first, self.depths[first]
         for index in range(first + 1, len(self.lines)):
             line = self.lines[index]
+            if depth <= 0 and re.match(r"#\s*endif", self.lines[last]):
+                break
             if not line:
                 continue
             if not (depth > 0 or line == "{" or indent(line) > indent(self.lines[first])

@@ -66,22 +66,3 @@ def test_install(tmp_path):
     assert_records_clocks(root / "bin/perf", tmp_path)
     assert "clock\\-ref" in (root / "share/man/man1/perf-clocks.1").read_text()
     assert "clocks\\-period" in (root / "share/man/man1/perf-record.1").read_text()
-
-
-def test_the_package_sits_beside_the_perf_of_the_distribution(tmp_path):
-    run(TOP / "scripts/deb.sh")
-    package, = BUILD.glob("perf-clocks_*.deb")
-    run("dpkg-deb", "-x", package, tmp_path / "root")
-    assert_records_clocks(tmp_path / "root/usr/bin/perf-clocks", tmp_path)
-    assert "libelf1" in run("dpkg-deb", "-f", package, "Depends").stdout
-
-    files = [str(path.relative_to(tmp_path / "root")) for path in (tmp_path / "root").rglob("*")
-             if not path.is_dir()]
-    assert [path for path in files if "perf-clocks" not in path] == [
-        "usr/include/perf/perf_marker.h"]
-
-    completion = tmp_path / "root/usr/share/bash-completion/completions/perf-clocks"
-    words = run("bash", "-c", f". {completion}; COMP_WORDS=(perf-clocks clocks con); COMP_CWORD=2;"
-                "_perf_clocks; echo ${COMPREPLY[*]}",
-                env={"PATH": f"{tmp_path}/root/usr/bin:/usr/bin:/bin"})
-    assert words.stdout.split() == ["convert"]

@@ -171,6 +171,10 @@ def test_a_selector_takes_whole_statements(selector, first, last):
     assert Text("x.c", SOURCE).select(selector) == set(range(first - 1, last))
 
 
+def test_a_conditional_block_ends_at_its_endif():
+    assert Text("x.c", "#ifdef A\n\ta,\n#endif\n\tb,\n").select("/ifdef/") == {0, 1, 2}
+
+
 def test_a_file_that_has_yet_to_grow_has_no_stray_blank_lines():
     text = Text("x.c", SOURCE)
     assert text.without(text.select("/int f|ifdef/")) == "int a;\n\nint c;\n"
