@@ -192,6 +192,15 @@ def test_the_root_cause_of_slowest_is_the_widest_stack(incident):
         assert widest.stack.endswith(f"{root['comm']}];{';'.join(reversed(root['frames']))}")
 
 
+def test_slowest_can_leave_out_the_ordinary_requests(incident):
+    command = ["clocks", "slowest", "-i", incident.data, *incident.options, "--events",
+               incident.log]
+    assert "ordinar" in perf(*command).stdout
+    assert "ordinar" not in perf(*command, "--no-ordinary").stdout
+    answer = json.loads(perf(*command, "--no-ordinary", "--json").stdout)
+    assert (answer["ordinary"], answer["slowest"][0]["cause"]["ordinary_ns"]) == (None, None)
+
+
 def test_a_request_whose_thread_is_unknown_says_so(tmp_path):
     recorded = shop(tmp_path, tid=None).write()
     assert folded(recorded) == {"GET /cart;[unknown: its thread is not known]": 12 * 30}

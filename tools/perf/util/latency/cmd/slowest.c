@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf clocks slowest: why the slowest requests of a log were slow. */
+#include <linux/bits.h>
+
 #include "util/latency/input/span-names.h"
 #include "util/latency/output/slowest.h"
 #include "common.h"
@@ -11,7 +13,7 @@ struct command {
 	struct span_pattern during;
 	struct slowest_options options;
 	struct requests *requests;
-	bool json;
+	bool json, compares;
 };
 
 static int take_span(void *context, const struct span *span)
@@ -51,6 +53,17 @@ static int read_requests(struct command *command)
 	return requests__finish(command->requests, input->model) ? latency__out_of_memory() : 0;
 }
 
+static void forget_ordinary(struct slowest *slowest)
+{
+	slowest->nr_ordinary = 0;
+	slowest->notes &= ~(BIT(NOTE_NO_ORDINARY) | BIT(NOTE_ORDINARY_COARSE) |
+			    BIT(NOTE_ORDINARY_SUMMED));
+	for (size_t i = 0; i < slowest->nr_findings; i++) {
+		slowest->findings[i].has_ordinary = false;
+		slowest->findings[i].verdict.notes &= ~BIT(NOTE_OTHER_NAME);
+	}
+}
+
 static int explain(struct command *command)
 {
 	struct latency_input *input = &command->input;
@@ -61,6 +74,8 @@ static int explain(struct command *command)
 		return latency__out_of_memory();
 
 	err = model__analyse(input->model, input->session, slowest__analyse, slowest);
+	if (!command->compares)
+		forget_ordinary(slowest);
 	if (!err && (command->json ? slowest__print_json(slowest) : slowest__print_text(slowest)))
 		err = latency__out_of_memory();
 	slowest__delete(slowest);
@@ -76,7 +91,7 @@ static bool needs_log(const struct command *command)
 
 int clocks__slowest(int argc, const char **argv)
 {
-	struct command command = { };
+	struct command command = { .compares = true };
 	const char *path = "perf.data";
 	unsigned int nr_wanted = 5;
 	int stack_depth = 10;
@@ -92,6 +107,8 @@ int clocks__slowest(int argc, const char **argv)
 		OPT_BOOLEAN(0, "each", &command.options.lists_each,
 			    "give each request an entry, also if one stall held up several"),
 		OPT_BOOLEAN(0, "chain", &has_chain, "follow waits to their root cause (default)"),
+		OPT_BOOLEAN(0, "ordinary", &command.compares,
+			    "compare with an ordinary request (default)"),
 		OPT_BOOLEAN(0, "summary", &command.options.sums_up,
 			    "add up the causes of the slow requests, by name"),
 		OPT_BOOLEAN(0, "json", &command.json, "print JSON"),
@@ -113,6 +130,10 @@ int clocks__slowest(int argc, const char **argv)
 	}
 	if (!has_chain && (command.options.sums_up || !needs_log(&command))) {
 		pr_err("--no-chain: --summary, and --time without a log, need the root causes.\n");
+		return -1;
+	}
+	if (!command.compares && command.options.sums_up) {
+		pr_err("--no-ordinary: --summary needs the ordinary requests.\n");
 		return -1;
 	}
 
