@@ -52,8 +52,8 @@ def tools():
 
 
 def selftest(name, *flags, suffix=""):
-    return program(name + suffix, "-isystem", KERNEL / "usr/include", "-pthread", *flags,
-                   source=SELFTESTS / f"{name}.c")
+    return program(name + suffix, "-isystem", KERNEL / "usr/include", "-I", SELFTESTS.parent,
+                   "-pthread", *flags, source=SELFTESTS / f"{name}.c")
 
 
 def renamed(path, name):
