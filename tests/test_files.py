@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from harness import (SECOND, Time, assert_inside, base_perf, clocks_of, convert, info_of,
+from harness import (BASE, SECOND, Time, assert_inside, base_perf, clocks_of, convert, info_of,
                      parse_time, perf, read_brackets, seconds, times_of)
 from perf_file import (CLOCK_MONOTONIC, CORPUS, HEADER_CLOCK_DATA, PerfFile, clock_records,
                        feature_offset, meta_record, needs_corpus, record, track_record)
@@ -18,8 +18,8 @@ MS = SECOND // 1000
 @pytest.mark.parametrize("path", sorted(CORPUS.glob("*.data")), ids=lambda path: path.name)
 def test_public_files_read_as_in_the_unpatched_perf(path):
     ours, theirs = (tool("script", "-f", "-i", path, check=False) for tool in (perf, base_perf))
-    if path.name == "coresight-etm-simpleperf.data":
-        # The unpatched perf crashes on it.
+    if path.name == "coresight-etm-simpleperf.data" and BASE == "6.12":
+        # The unpatched perf crashes on it. That of 7.3 refuses it.
         assert (ours.returncode, ours.stdout) == (0, theirs.stdout)
         assert "cannot decode trace that the file's index does not list" in ours.stderr
         return
@@ -255,9 +255,11 @@ def written_by_hand(order):
     struct.pack_into(order + "IIQQQ", attr, 0, 1, len(attr), 0, 1, 1 << 47 | 4)
     struct.pack_into(order + "H", attr, 110, 1 << 5)
     entry = bytes(attr) + struct.pack(order + "QQ", 0, 0)
-    header = struct.pack(order + "9Q32x", 0x32454c4946524550, 104, len(entry), 104, len(entry),
-                         104 + len(entry), len(data), 0, 0)
-    return header + entry + data
+    header = struct.pack(order + "10Q24x", 0x32454c4946524550, 104, len(entry), 104, len(entry),
+                         104 + len(entry), len(data), 0, 0, 1 << 3)
+    # perf tells the byte order of the features by the host name, which is feature 3.
+    features = struct.pack(order + "QQI4s", len(header + entry + data) + 16, 8, 4, b"vm")
+    return header + entry + data + features
 
 
 @pytest.mark.parametrize("order", "<>")

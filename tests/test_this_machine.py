@@ -37,6 +37,12 @@ def home():
         yield Path(name)
 
 
+def lines_of(messages):
+    """Leaves out what the unpatched 7.3 says too, of header features that it cannot write."""
+    return [line for line in messages.splitlines()
+            if not re.search("without libbpf support|Failed to open /proc/schedstat", line)]
+
+
 def record_witness(home, name, *options, wrapper=()):
     """Tracepoints take privilege. A breakpoint on syscall() sees the same calls."""
     address = re.search(r"(?m)^(\w+) . syscall$", run("nm", home / "witness").stdout)[1]
@@ -81,7 +87,7 @@ def test_k_costs_nothing_and_keeps_the_perf_clock(home):
         pytest.skip("this machine's kernel has the series")
 
     samples, rows, messages = record_witness(home, "k", "-k", "mono_raw")
-    assert len(messages.splitlines()) == 2
+    assert len(lines_of(messages)) == 2
     assert info_of(home / "k.data")["period_ns"] == SECOND // 4
     assert all(sample["mono_raw"].bound == 0 < sample["perf"].bound for sample in samples)
     assert_inside(samples, [{"mono_raw": row["mono_raw"]} for row in rows])
@@ -90,7 +96,7 @@ def test_k_costs_nothing_and_keeps_the_perf_clock(home):
 def test_a_sandbox_costs_no_truth(home):
     shutil.copy(program("only_calls"), home)
     samples, rows, messages = record_witness(home, "sandbox", wrapper=["./only_calls", "all"])
-    assert len(messages.splitlines()) == 2
+    assert len(lines_of(messages)) == 2
     assert_inside(samples, rows, use_bound=True)
 
 
@@ -144,7 +150,7 @@ def test_only_a_recording_that_asked_for_clocks_fails_without_them(tmp_path):
     limit = next(limit for limit in range(8, 2000) if not record(limit, "--no-clocks").returncode)
     for spare in range(0, 30, 2):
         result = record(limit + spare)
-        assert result.returncode == 0 and len(result.stderr.splitlines()) == 2, result.stderr
+        assert result.returncode == 0 and len(lines_of(result.stderr)) == 2, result.stderr
         assert times_of(tmp_path / "data")
 
     result = record(limit, "--clocks")
