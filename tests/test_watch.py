@@ -259,7 +259,8 @@ def test_the_oldest_dumps_go_and_nothing_else(tmp_path, server):
     (tmp_path / "elsewhere/trigger.txt").write_text("Saved by perf clocks watch.\n")
     (store / "000003-20200101T000000Z").symlink_to(tmp_path / "elsewhere")
 
-    with watching(tmp_path, "-p", server.pid, *MATCHED, "--keep", "2", "--per-hour", "4") as watcher:
+    with watching(tmp_path, "-p", server.pid, *MATCHED, "--keep", "2",
+                  "--per-hour", "4") as watcher:
         assert not list(store.glob(".unfinished-0*"))
         dumps = []
         for number in range(1, 5):

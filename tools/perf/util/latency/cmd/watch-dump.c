@@ -126,11 +126,14 @@ static void describe(const struct watch *watch, const struct dump *dump, FILE *o
 		(segments[nr - 1].end_ns - max(oldest_ns, from_of(watch, dump))) / 1e9);
 
 	if (worst->kind == TRIGGER_REQUEST && worst->duration_ns < 0)
-		fprintf(out, "The begin of this span is not among the markers that were held, so it may be longer than the recording.\n");
+		fprintf(out,
+			"The begin of this span is not among the markers that were held, so it may be longer than the recording.\n");
 	else if (worst->kind != TRIGGER_SIGNAL && worst->start_ns == START_UNKNOWN)
-		fprintf(out, "Its stamp is outside the time that was held, so the recording may not have it.\n");
+		fprintf(out,
+			"Its stamp is outside the time that was held, so the recording may not have it.\n");
 	else if (worst->start_ns != START_UNKNOWN && worst->start_ns < oldest_ns)
-		fprintf(out, "It is longer than what was held: up to %.1f s of its start are missing%s.\n",
+		fprintf(out,
+			"It is longer than what was held: up to %.1f s of its start are missing%s.\n",
 			(oldest_ns - worst->start_ns) / 1e9,
 			oldest_ns == watch->started_ns ? ", from before the watch began" :
 							 "; raise --hold or --memory");
@@ -171,9 +174,14 @@ static void write_log(const void *context, FILE *out)
 	watched_log__write(saving->log, from_of(saving->watch, saving->dump), out);
 }
 
-static void write_text(const void *text, FILE *out)
+/* There may have been no room left for the longest. */
+static void write_stalls(const void *context, FILE *out)
 {
-	fputs(text, out);
+	const struct dump *dump = context;
+
+	fputs(dump->stall_lines, out);
+	if (!strstr(dump->stall_lines, dump->worst.stall_line))
+		fputs(dump->worst.stall_line, out);
 }
 
 /*
@@ -224,7 +232,7 @@ static int save(struct watch *watch, struct dump *dump)
 		err = dump_store__write(store, dir_fd, DUMP_LOG + i, write_log, &saving);
 	}
 	if (!err && *dump->stall_lines)
-		err = dump_store__write(store, dir_fd, DUMP_STALLS, write_text, dump->stall_lines);
+		err = dump_store__write(store, dir_fd, DUMP_STALLS, write_stalls, dump);
 	err = err ?: dump_store__write(store, dir_fd, DUMP_RECORDING, write_recording, &saving) ?:
 	      dump_store__write(store, dir_fd, DUMP_TRIGGER, write_trigger, &saving);
 	if (dump_store__end(store, dump->name, !err))
@@ -346,7 +354,7 @@ void watch__end_job(struct watch *watch, enum dump_stage stage, int status)
 	struct dump *dump = watch->jobs[stage].dump;
 
 	if (stage == STAGE_SAVE && status) {
-		watch__say("skipped a dump that could not be saved");
+		watch_info("skipped a dump that could not be saved");
 		watch->nr_skipped += dump->nr_triggers;
 		watch->nr_skipped_told += dump->nr_triggers;
 	} else if (stage == STAGE_SAVE) {
@@ -355,7 +363,7 @@ void watch__end_job(struct watch *watch, enum dump_stage stage, int status)
 	} else if (stage == STAGE_EXPLAIN) {
 		show_explanation(watch, dump, status);
 	} else if (status) {
-		watch__say("--exec %s for %s",
+		watch_info("--exec %s for %s",
 			   WIFEXITED(status) && WEXITSTATUS(status) == STATUS_TIMED_OUT ?
 			   "was ended after " EXEC_SECONDS " s" : "failed", dump->name);
 	}

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A log that perf clocks watch follows: its last lines, and the triggers among them. */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -56,7 +55,7 @@ static void check_file(struct watched_log *log)
 
 	/* In the middle of a rotation, there is no file for a moment. */
 	if (error && error != log->error && (error != -ENOENT || !log->nr_lines))
-		watch__say("%s: %s; waiting for it", log->log->path,
+		watch_info("%s: %s; waiting for it", log->log->path,
 			   error == -EINVAL ? "neither a file nor a pipe" : strerror(-error));
 	log->error = error;
 }
@@ -86,7 +85,7 @@ struct watched_log *watched_log__new(const struct event_log *options, int source
 		goto failed;
 	}
 	if (log->error)
-		watch__say("%s does not exist yet; waiting for it", options->path);
+		watch_info("%s does not exist yet; waiting for it", options->path);
 
 	for (int first = 1; first >= 0; first--) {
 		if (log_follower__peek(log->follower, first, &block))
@@ -147,7 +146,7 @@ static void place(struct watched_log *log, const struct watch *watch, struct tri
 	if (stamp_ns > now_ns + AHEAD_NS ||
 	    stamp_ns + duration_ns + entry->resolution_ns < watch__oldest(watch) - AHEAD_NS) {
 		if (may_complain(&log->stamp_told_ns))
-			watch__say("%s: a new line has a stamp %.1f s in the %s; check --%s, or raise --hold if the log is buffered",
+			watch_info("%s: a new line has a stamp %.1f s in the %s; check --%s, or raise --hold if the log is buffered",
 				   log->log->path, llabs(now_ns - stamp_ns) / 1e9,
 				   stamp_ns > now_ns ? "future" : "past", LOG_OPT_ZONE);
 		trigger->start_ns = START_UNKNOWN;
@@ -174,7 +173,7 @@ static void sift(struct watched_log *log, struct watch *watch, struct lines *lin
 	lines->has_durations |= duration_ns >= 0;
 	if (++log->nr_lines == LINES_WITHOUT_DURATION && options->slower_than_ns &&
 	    !log->has_durations && !lines->has_durations)
-		watch__say("%s: none of %d lines had a duration; log one, or show where it is with --%s",
+		watch_info("%s: none of %d lines had a duration; log one, or show where it is with --%s",
 			   log->log->path, LINES_WITHOUT_DURATION, LOG_OPT_FORMAT);
 	if (!is_slow && !(options->match && !regexec(&options->match_regex, line, 0, NULL, 0)))
 		return;
@@ -194,8 +193,8 @@ static void take_block(struct watched_log *log, struct watch *watch, const struc
 	const char *end;
 
 	if ((block->nr_skipped || !lines) && may_complain(&log->skipped_told_ns))
-		watch__say("%s: skipped %" PRIu64 " bytes: a line was too long, or more was written than could be read",
-			   log->log->path, block->nr_skipped ?: block->len);
+		watch_info("%s: skipped %llu bytes: a line was too long, or more was written than could be read",
+			   log->log->path, (unsigned long long)block->nr_skipped ?: block->len);
 	if (!lines)
 		return;
 
@@ -227,7 +226,7 @@ bool watched_log__read(struct watched_log *log, struct watch *watch)
 
 	error = log_sieve__take_error(log->sieve);
 	if (error && may_complain(&log->unreadable_told_ns))
-		watch__say("%s", error);
+		watch_info("%s", error);
 	return nr == BLOCKS_AT_ONCE;
 }
 
@@ -274,9 +273,10 @@ void watched_log__write(const struct watched_log *log, s64 from_ns, FILE *out)
 
 	fputs(header, out);
 	list_for_each_entry(lines, &log->held, node) {
-		size_t skipped = lines->len >= header_len && !memcmp(lines->text, header, header_len) ?
-				 header_len : 0;
+		size_t skipped = header_len;
 
+		if (lines->len < header_len || memcmp(lines->text, header, header_len))
+			skipped = 0;
 		if (lines->read_ns >= from_ns)
 			fwrite(lines->text + skipped, lines->len - skipped, 1, out);
 	}

@@ -45,7 +45,8 @@ static void tell_state(const struct loop *loop)
 
 	for (size_t i = 0; i < watch->nr_logs; i++)
 		size += watched_log__size(watch->logs[i], 0, &has_durations);
-	watch__say("holds %.1f s in %.1f MB%s; dumps saved: %" PRIu64 ", triggers skipped: %" PRIu64,
+	watch_info("holds %.1f s in %.1f MB%s; dumps saved: %" PRIu64
+		   ", triggers skipped: %" PRIu64,
 		   (watch__now() - watch__oldest(watch)) / 1e9, size / 1048576.0,
 		   loop->is_short_of_memory ? ", which is all that --memory allows" : "",
 		   watch->nr_saved, watch->nr_skipped);
@@ -71,11 +72,12 @@ static int trim(struct loop *loop)
 	struct watch *watch = loop->watch;
 	s64 from_ns = needed_from(watch), held_ns;
 	const struct segment *segments;
-	bool has_dropped = false;
+	bool has_dropped = false, has_shrunk;
 	size_t nr;
 
 	for (size_t i = 0; i < watch->nr_logs; i++)
-		watched_log__trim(watch->logs[i], from_ns, watch__log_memory(watch) / watch->nr_logs);
+		watched_log__trim(watch->logs[i], from_ns,
+				  watch__log_memory(watch) / watch->nr_logs);
 
 	while (segments = history__segments(watch->history, &nr), nr > 1) {
 		bool is_needed = segments[1].start_ns > from_ns;
@@ -91,8 +93,9 @@ static int trim(struct loop *loop)
 
 	/* Say it when the first is dropped, and again when that has shrunk by a quarter. */
 	held_ns = min(watch__now() - watch__oldest(watch), watch->options.hold_ns);
-	if (has_dropped && (!loop->told_at_ns || (held_ns < loop->held_told_ns / 4 * 3 &&
-						  watch__now() - loop->told_at_ns > HELD_TOLD_NS))) {
+	has_shrunk = held_ns < loop->held_told_ns / 4 * 3 &&
+		     watch__now() - loop->told_at_ns > HELD_TOLD_NS;
+	if (has_dropped && (!loop->told_at_ns || has_shrunk)) {
 		tell_state(loop);
 		loop->held_told_ns = held_ns;
 		loop->told_at_ns = watch__now();
@@ -109,8 +112,8 @@ static int take_news(struct loop *loop)
 	case SEGMENT_STARTED:
 		watch->started_ns = watch->recorder.start_ns;
 		watch->scanned_ns = watch->started_ns;
-		watch__say("watching; it holds the last %g s in up to %" PRIu64 " MB, and saves dumps in %s",
-			   watch->options.hold_ns / 1e9, watch->options.memory >> 20,
+		watch_info("watching; it holds the last %g s in up to %.0f MB, and saves dumps in %s",
+			   watch->options.hold_ns / 1e9, watch->options.memory / 1048576.0,
 			   watch->store.path);
 		return 0;
 	case SEGMENT_FINISHED:
@@ -131,7 +134,7 @@ static void end_scan(struct watch *watch, int status)
 	const struct job_results *results = watch->results;
 
 	if (status)
-		watch__say("skipped %.1f s in which markers and stalls could not be looked for",
+		watch_info("skipped %.1f s in which markers and stalls could not be looked for",
 			   (watch->recorder.start_ns - watch->scanned_ns) / 1e9);
 	watch->scanned_ns = status ? watch->recorder.start_ns : results->scanned_ns;
 	for (size_t i = 0; !status && i < results->nr_found; i++)
@@ -184,13 +187,13 @@ static int take_signals(struct loop *loop)
 			else if (watch->started_ns)
 				watch__trigger(watch, &trigger);
 		} else if (loop->stopped_ns && watch__now() - loop->stopped_ns > SAME_SIGNAL_NS) {
-			watch__say("ended before its dumps were finished");
+			watch_info("ended before its dumps were finished");
 			return -1;
 		} else if (!loop->stopped_ns) {
 			loop->stopped_ns = watch__now();
 			segment_source__stop(&watch->recorder);
 			if (!list_empty(&watch->dumps))
-				watch__say("finishing its dumps; another signal ends it at once");
+				watch_info("finishing its dumps; another signal ends it at once");
 		}
 	}
 	return 0;
@@ -248,7 +251,8 @@ static int run_loop(struct loop *loop)
 		struct pollfd fds[2 + DUMP_MAX_LOGS] = {
 			{ watch->recorder.socket, POLLIN, 0 }, { loop->signal_fd, POLLIN, 0 },
 		};
-		size_t nr_logs = watch->started_ns && watch->recorder.socket >= 0 ? watch->nr_logs : 0;
+		bool is_recording = watch->started_ns && watch->recorder.socket >= 0;
+		size_t nr_logs = is_recording ? watch->nr_logs : 0;
 
 		for (size_t i = 0; i < nr_logs; i++)
 			fds[2 + i] = (struct pollfd) { watched_log__fd(watch->logs[i]), POLLIN, 0 };
@@ -270,7 +274,7 @@ static int run_loop(struct loop *loop)
 
 	if (watch->started_ns) {
 		if (!loop->stopped_ns)
-			watch__say("%s", loop->has_failed ? "the recorder has failed" :
+			watch_info("%s", loop->has_failed ? "the recorder has failed" :
 							    "the processes have ended");
 		tell_state(loop);
 	}

@@ -48,7 +48,8 @@ static s64 time_on(const struct scan *scan, s64 time, enum clk clk)
 	return clock_recording__time(scan->clocks, time, -1, clk, &result) ? result.value : 0;
 }
 
-static struct trigger trigger_of(const struct scan *scan, enum trigger_kind kind, s64 start, s64 end)
+static struct trigger trigger_of(const struct scan *scan, enum trigger_kind kind, s64 start,
+				 s64 end)
 {
 	s64 end_ns = time_on(scan, end, CLK_MONO_RAW) ?: watch__now();
 
@@ -103,10 +104,11 @@ static int take_span(void *context, const struct span *span)
 	is_slow = options->slower_than_ns &&
 		  (lacks_begin || (s64)span__ns(span) > options->slower_than_ns) &&
 		  !(options->during && regexec(&options->during_regex, span->text, 0, NULL, 0));
-	if (!is_slow && !(options->match && !regexec(&options->match_regex, span->text, 0, NULL, 0)))
+	if (!is_slow && (!options->match || regexec(&options->match_regex, span->text, 0, NULL, 0)))
 		return 0;
 
-	trigger = trigger_of(scan, is_slow ? TRIGGER_REQUEST : TRIGGER_MATCH, span->start, span->end);
+	trigger = trigger_of(scan, is_slow ? TRIGGER_REQUEST : TRIGGER_MATCH, span->start,
+			     span->end);
 	scnprintf(trigger.text, sizeof(trigger.text), "%s", span->text);
 	if (!span->has_duration)
 		trigger.duration_ns = -1;
@@ -202,7 +204,8 @@ static int find_stalls(void *context)
 			if ((wait->state != STATE_BLOCKED && wait->state != STATE_RUNNABLE) ||
 			    passed >= end || passed > scan->last)
 				continue;
-			if (end > scan->last && (wait[1].state != STATE_UNKNOWN || passed <= scan->first))
+			if (end > scan->last &&
+			    (wait[1].state != STATE_UNKNOWN || passed <= scan->first))
 				continue;
 			what = obstacle(model, wait);
 			if (what)

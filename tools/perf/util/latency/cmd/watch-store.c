@@ -44,11 +44,12 @@ static struct hidden_name hide(const char *name)
 /* 0 if @name is not that of a dump. */
 static unsigned long long number_of(const char *name)
 {
+	char digits[19];
 	int len = 0;
 
-	if (sscanf(name, "%*18[0-9]-%*8[0-9]T%*6[0-9]Z%n", &len) || !len || name[len])
+	if (sscanf(name, "%18[0-9]-%*8[0-9]T%*6[0-9]Z%n", digits, &len) != 1 || !len || name[len])
 		return 0;
-	return strtoull(name, NULL, 10);
+	return strtoull(digits, NULL, 10);
 }
 
 void dump_store__name(struct dump_store *store, char name[DUMP_NAME_MAX])
@@ -135,7 +136,7 @@ int dump_store__open(struct dump_store *store)
 	if (store->fd < 0 || fstat(store->fd, &status) ||
 	    faccessat(store->fd, ".", W_OK, AT_EACCESS))
 		return fail(store, "keep dumps there");
-	if (status.st_mode & S_IWOTH && !(status.st_mode & S_ISVTX)) {
+	if (status.st_mode & 0002 && !(status.st_mode & S_ISVTX)) {
 		pr_err("%s: anyone could replace a dump there. Name another directory with -o.\n",
 		       store->path);
 		return -1;
@@ -180,8 +181,8 @@ static int make_room(const struct dump_store *store, u64 size)
 		if (its_size && (++nr_dumps > store->max_dumps || size > store->max_size) &&
 		    !renameat(store->fd, name, store->fd, hide(name).text)) {
 			remove_hidden(store, name);
-			pr_info("[ perf clocks watch: removed %s/%s, because of %s ]\n", store->path,
-				name, size > store->max_size ? "--disk" : "--keep");
+			pr_info("[ perf clocks watch: removed %s/%s, because of %s ]\n",
+				store->path, name, size > store->max_size ? "--disk" : "--keep");
 		}
 		free(entries[nr]);
 	}
@@ -236,7 +237,8 @@ int dump_store__write(const struct dump_store *store, int dir_fd, enum dump_file
 	write(context, out);
 	/* The watcher itself writes the explanation, and must not wait for a disk. */
 	has_failed = fflush(out) || ferror(out) || (file != DUMP_EXPLANATION && fdatasync(fd));
-	if (!(fclose(out) || has_failed) && !renameat(dir_fd, HIDDEN_FILE, dir_fd, dump_files[file]))
+	has_failed |= !!fclose(out);
+	if (!has_failed && !renameat(dir_fd, HIDDEN_FILE, dir_fd, dump_files[file]))
 		return 0;
 	fail(store, "write a dump");
 	unlinkat(dir_fd, HIDDEN_FILE, 0);

@@ -22,7 +22,7 @@ void watch__tell_skipped(struct watch *watch)
 	    watch__now() - watch->skipped_told_ns < SKIPPED_NS)
 		return;
 
-	watch__say("skipped %" PRIu64 " more trigger%s", watch->nr_skipped - watch->nr_skipped_told,
+	watch_info("skipped %" PRIu64 " more trigger%s", watch->nr_skipped - watch->nr_skipped_told,
 		   watch->nr_skipped - watch->nr_skipped_told == 1 ? "" : "s");
 	watch->nr_skipped_told = watch->nr_skipped;
 	watch->skipped_told_ns = watch__now();
@@ -32,7 +32,7 @@ static struct dump *skip(struct watch *watch, const char *why)
 {
 	if (watch->nr_skipped++ == watch->nr_skipped_told &&
 	    (!watch->skipped_told_ns || watch__now() - watch->skipped_told_ns >= SKIPPED_NS)) {
-		watch__say("skipped a trigger, because %s", why);
+		watch_info("skipped a trigger, because %s", why);
 		watch->nr_skipped_told++;
 		watch->skipped_told_ns = watch__now();
 	}

@@ -60,7 +60,8 @@ static void choose_sources(struct watch_options *options)
 
 	if (!logs->nr) {
 		options->wants_markers = options->slower_than_ns || options->match;
-		options->stall_ns = options->stall_ns ?: options->during ? 0 : options->slower_than_ns;
+		if (!options->stall_ns && !options->during)
+			options->stall_ns = options->slower_than_ns;
 	}
 	for (size_t i = 0; i < logs->nr; i++) {
 		if (event_log__names_markers(logs->log[i].path))
@@ -80,11 +81,11 @@ static const char *find_fault(const struct watch *watch)
 	if (options->logs.defaults.trace)
 		return "--trace: use --match to wait for a trace id";
 	if (options->during && !options->slower_than_ns)
-		return "--during narrows --slower-than; use --match to save every line that matches";
+		return "--during narrows --slower-than; --match saves every line that matches";
 	if (options->hold_ns < SECOND_NS || options->hold_ns > MAX_HOLD_NS)
 		return "--hold: it must be from 1s to 3600s";
 	if (options->hold_ns <= max(options->slower_than_ns, options->stall_ns))
-		return "--hold must be longer than --slower-than and --stall, or no dump could have a whole request";
+		return "--hold must be longer than --slower-than and --stall";
 	if (options->before_ns > DAY_NS || options->interval_ns > DAY_NS)
 		return "--before and --interval must be at most 86400s";
 	if (options->memory < MIN_MEMORY)
@@ -118,7 +119,7 @@ static int check(struct watch *watch)
 
 	choose_sources(options);
 	if (!options->slower_than_ns && !options->match && !options->stall_ns)
-		watch__say("without --slower-than, --match or --stall, only SIGUSR2 saves a dump");
+		watch_info("without --slower-than, --match or --stall, only SIGUSR2 saves a dump");
 	return 0;
 }
 

@@ -125,7 +125,7 @@ struct watch {
 	s64 triggered_ns;
 };
 
-#define watch__say(format, ...)	pr_info("[ perf clocks watch: " format " ]\n", ##__VA_ARGS__)
+#define watch_info(format, ...)	pr_info("[ perf clocks watch: " format " ]\n", ##__VA_ARGS__)
 
 static inline s64 watch__now(void)
 {

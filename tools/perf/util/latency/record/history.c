@@ -56,10 +56,15 @@ struct history_cut {
 	u64 data_size;
 };
 
-#define for_each_record(record, file)								\
-	for (union perf_event *record = (void *)(file) + (file)->data.offset;			\
-	     (void *)(record) < (void *)(file) + (file)->data.offset + (file)->data.size;	\
-	     (record) = (void *)(record) + (record)->header.size)
+/* Move *@record on to the next one of @file, or from NULL to the first. False at the end. */
+static bool next_record(struct perf_file_header *file, union perf_event **record)
+{
+	void *data = (void *)file + file->data.offset;
+	void *next = *record ? (void *)*record + (*record)->header.size : data;
+
+	*record = next;
+	return next < data + file->data.size;
+}
 
 static int out_of_memory(void)
 {
@@ -189,13 +194,16 @@ static int advance_tasks(struct history *history, struct perf_file_header **file
 	int err = 0;
 
 	for (size_t i = 0; i < nr; i++) {
-		for_each_record(record, files[i]) {
+		for (union perf_event *record = NULL; next_record(files[i], &record);) {
 			u64 time = tasks__wants(record) ? task_time(history, record, &latest) : end;
-			struct change *change = time < end ? array__push(changes, nr_changes) : NULL;
 
-			if (change)
-				*change = (struct change) { time, nr_changes, record };
-			else if (time < end)
+			if (time >= end)
+				continue;
+			if (array__push(changes, nr_changes))
+				changes[nr_changes - 1] = (struct change) {
+					time, nr_changes, record,
+				};
+			else
 				err = -ENOMEM;
 		}
 	}
@@ -237,7 +245,7 @@ static int read_clocks(struct history_cut *cut, struct clock_meta *all, u64 *eve
 	for (size_t i = cut->first; i < cut->history->nr; i++) {
 		struct clock_meta meta = { };
 
-		for_each_record(record, cut->files[i]) {
+		for (union perf_event *record = NULL; next_record(cut->files[i], &record);) {
 			if (!is_private(record, PERF_EVENT_UPDATE__CLOCKS))
 				continue;
 			*event_id = record->event_update.id;
@@ -360,10 +368,11 @@ static void write_records(const struct history_cut *cut, FILE *out)
 	for (size_t i = 0; i < history->nr; i++) {
 		bool is_heading = true;
 
-		for_each_record(record, cut->files[i]) {
+		for (union perf_event *record = NULL; next_record(cut->files[i], &record);) {
 			u32 type = record->header.type;
 
-			if (type == PERF_RECORD_FINISHED_INIT && i == cut->first && cut->has_samples)
+			if (type == PERF_RECORD_FINISHED_INIT && i == cut->first &&
+			    cut->has_samples)
 				tasks__write(history->tasks,
 					     evlist__id_hdr_size(history->session->evlist), out);
 			if ((cut->has_samples || type == PERF_RECORD_EVENT_UPDATE) &&

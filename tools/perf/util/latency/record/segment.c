@@ -24,7 +24,7 @@
 /* In the recorder: the socket to its parent, and the descriptor that its output's path names. */
 static int parent_fd = -1, output_fd;
 static off_t size_limit;
-static volatile sig_atomic_t is_full;
+static sig_atomic_t is_full;
 
 /* A time, and perhaps a descriptor. */
 struct message {
@@ -98,7 +98,7 @@ bool segment__hand_over(void)
 	fd = new_file();
 	dup3(fd, output_fd, O_CLOEXEC);
 	close(fd);
-	is_full = false;
+	WRITE_ONCE(is_full, false);
 	return true;
 }
 

@@ -139,7 +139,8 @@ static int open_log(const char *path, struct stat *status)
 
 	if (fd < 0)
 		return -errno;
-	if (!fstat(fd, status) && (is_stdin || S_ISREG(status->st_mode) || S_ISFIFO(status->st_mode)))
+	if (!fstat(fd, status) &&
+	    (is_stdin || S_ISREG(status->st_mode) || S_ISFIFO(status->st_mode)))
 		return fd;
 	close(fd);
 	return -EINVAL;

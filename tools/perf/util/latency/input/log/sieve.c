@@ -183,7 +183,8 @@ const char *log_sieve__sift(struct log_sieve *sieve, const char *text, size_t le
 		return line.text;
 
 	log_record__init(record, &line, &reader->habits);
-	sieve->is_record = reader->format->parse(reader->format, &line, record) == LOG_PARSED_RECORD;
+	sieve->is_record = reader->format->parse(reader->format, &line, record) ==
+			   LOG_PARSED_RECORD;
 	if (sieve->is_record && record->unclear[0])
 		log_fail(&reader->err, EINVAL,
 			 "the mark in '%s' may set off decimals or thousands; name the decimal mark with --%s",
