@@ -159,7 +159,9 @@ static const char *obstacle(struct model *model, const struct slice *wait)
 static void add_stall(struct scan *scan, const struct model_thread *thread,
 		      const struct slice *wait, const char *what)
 {
-	struct trigger trigger = trigger_of(scan, TRIGGER_STALL, wait->start, slice__end(wait));
+	/* Like a request, it ends when its thread is back on a CPU. */
+	s64 end = slice__end(wait[1].state == STATE_RUNNABLE ? wait + 1 : wait);
+	struct trigger trigger = trigger_of(scan, TRIGGER_STALL, wait->start, end);
 	char date[CLOCK_TEXT_MAX];
 
 	scnprintf(trigger.text, sizeof(trigger.text), "%s %d %s for %s",
@@ -167,7 +169,7 @@ static void add_stall(struct scan *scan, const struct model_thread *thread,
 		  wait[1].state == STATE_UNKNOWN && slice__end(wait) > scan->last ?
 		  "is still waiting" : "waited", what);
 	*clock_text__iso(date, clock_recording__zone(scan->clocks),
-			 time_on(scan, slice__end(wait), CLK_REALTIME)) = '\0';
+			 time_on(scan, end, CLK_REALTIME)) = '\0';
 	scnprintf(trigger.stall_line, sizeof(trigger.stall_line),
 		  "%s stall pid=%d tid=%d duration=%.3fms\n", date, thread->pid, thread->tid,
 		  trigger.duration_ns / 1e6);
