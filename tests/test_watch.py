@@ -190,7 +190,7 @@ def test_a_stamp_in_another_zone_loses_no_dump(tmp_path, server):
 @needs_root
 def test_a_span_of_markers_is_a_trigger(tmp_path, server):
     with watching(tmp_path, "-p", server.pid, "--events", "markers", "--slower-than", "300ms",
-                  "--during", "lock", "--hold", "8s") as watcher:
+                  "--during", "lock", "--hold", "4s") as watcher:
         server.ask("fork 0")
         server.ask("nap 400")
         server.ask("lock 600")

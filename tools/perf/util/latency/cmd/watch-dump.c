@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +16,6 @@
 #include <clocks/escape.h>
 #include <clocks/text.h>
 
-#include "util/util.h"
 #include "watch.h"
 
 /* The most entries of one explanation, and how many it has if no trigger had a duration. */
@@ -148,7 +146,6 @@ static void describe(const struct watch *watch, const struct dump *dump, FILE *o
 static void write_trigger(const void *context, FILE *out)
 {
 	const struct saving *saving = context;
-	char path[PATH_MAX];
 	struct words words;
 
 	fputs(DUMP_SIGNATURE, out);
@@ -156,7 +153,7 @@ static void write_trigger(const void *context, FILE *out)
 	fputs("To explain it, run this here:\n   ", out);
 	find_words(&words, saving->watch, saving->dump);
 	/* The perf on the user's path may be the distribution's. */
-	words.at[0] = perf_exe(path, sizeof(path));
+	words.at[0] = saving->watch->perf_path;
 	for (size_t i = 0; i < words.nr; i++)
 		print_word(out, words.at[i]);
 	fputc('\n', out);

@@ -209,7 +209,10 @@ static void advance(struct loop *loop)
 	size_t nr;
 	const struct segment *segments = history__segments(watch->history, &nr);
 
-	if (scans(watch) && nr && loop->has_new_segment && !watch->jobs[JOB_SCAN].pid) {
+	/* Most of the cost of a scan is that of reading symbols, so it takes two segments. */
+	if (scans(watch) && nr && loop->has_new_segment && !watch->jobs[JOB_SCAN].pid &&
+	    (has_ended ||
+	     watch->recorder.start_ns - watch->scanned_ns >= watch->options.hold_ns / 2)) {
 		loop->has_new_segment = false;
 		if (!watch__fork(watch, JOB_SCAN))
 			_exit(!!watch__scan(watch));

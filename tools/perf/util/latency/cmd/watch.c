@@ -4,6 +4,7 @@
 #include <linux/kernel.h>
 
 #include "util/units.h"
+#include "util/util.h"
 #include "common.h"
 #include "watch.h"
 
@@ -191,6 +192,7 @@ int clocks__watch(int argc, const char **argv)
 	if (check(&watch))
 		return -1;
 
+	perf_exe(watch.perf_path, sizeof(watch.perf_path));
 	if (!record.has_target)
 		record.at[record.nr++] = "--all-cpus";
 	return watch__run(&watch, record.nr, record.at);

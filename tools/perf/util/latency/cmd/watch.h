@@ -9,6 +9,7 @@
 #ifndef __PERF_LATENCY_CMD_WATCH_H
 #define __PERF_LATENCY_CMD_WATCH_H
 
+#include <limits.h>
 #include <regex.h>
 #include <linux/list.h>
 
@@ -99,6 +100,8 @@ struct watch_options {
 
 struct watch {
 	struct watch_options options;
+	/* This program, by the name that it had before any upgrade. */
+	char perf_path[PATH_MAX];
 	struct dump_store store;
 	struct segment_source recorder;
 	struct history *history;
