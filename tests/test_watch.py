@@ -188,6 +188,21 @@ def test_a_stamp_in_another_zone_loses_no_dump(tmp_path, server):
 
 
 @needs_root
+def test_the_notes_of_log_give_a_line_without_ids_its_thread(tmp_path):
+    log = tmp_path / "app.log"
+    log.touch()
+    with watching(tmp_path, "-p", os.getpid(), "--events", log, "--log", log, *SLOW) as watcher:
+        with log.open("ab", buffering=0) as file:
+            start = time.monotonic()
+            time.sleep(1)
+            file.write(f"{time.strftime('%FT%TZ', time.gmtime())} /nap "
+                       f"duration={time.monotonic() - start:.6f}s\n".encode())
+        dump = watcher.explained()
+    [finding] = findings(dump)
+    assert finding["thread"]["tid"] == os.getpid() and finding["bound_ns"] < 500e6
+
+
+@needs_root
 def test_a_span_of_markers_is_a_trigger(tmp_path, server):
     with watching(tmp_path, "-p", server.pid, "--events", "markers", "--slower-than", "300ms",
                   "--during", "lock", "--hold", "4s") as watcher:
@@ -219,6 +234,7 @@ def test_without_a_log_a_stall_is_a_trigger_and_an_idle_wait_is_none(tmp_path, s
             if finding["blocked_ns"] > 700e6} == {"stall_server"}
     assert (dump / "stalls.log").read_text().count("\n") == 1 or "for a CPU" in watcher.output
     assert_blames_the_holder(findings(dump)[0])
+    assert "ordinar" not in watcher.output
 
 
 def test_a_signal_saves_all_and_the_end_of_the_process_ends_the_watch(tmp_path, server):

@@ -21,7 +21,7 @@
 /* The most entries of one explanation, and how many it has if no trigger had a duration. */
 #define MAX_ENTRIES	5
 #define SOME_ENTRIES	3
-#define MAX_WORDS	(16 + 18 * DUMP_MAX_LOGS)
+#define MAX_WORDS	(24 + 18 * DUMP_MAX_LOGS)
 #define EXEC_SECONDS	"60"
 /* That of timeout(1) when the time is up. */
 #define STATUS_TIMED_OUT	124
@@ -74,9 +74,11 @@ static void find_words(struct words *words, const struct watch *watch, const str
 			add_log(words, dump_files[DUMP_LOG + i],
 				&watched_log__options(watch->logs[i])->options);
 	}
-	if (dump->sources & BIT(SOURCE_STALLS))
+	if (dump->sources & BIT(SOURCE_STALLS)) {
 		add_log(words, dump_files[DUMP_STALLS],
 			&(struct log_options) { .stamped = LOG_STAMPED_END });
+		words->at[words->nr++] = "--no-ordinary";
+	}
 	if (dump->sources & BIT(SOURCE_MARKERS))
 		add_option(words, "--events", EVENT_LOG_MARKERS);
 
