@@ -4,7 +4,7 @@ import os
 import re
 from datetime import datetime
 
-from harness import BUILD, TOP, TREE, parse_clocks, program, run
+from harness import TOP, TREE, parse_clocks, program, run
 
 
 def test_the_kernel_builds_without_perf_events(tmp_path):
