@@ -56,6 +56,7 @@ def tracing_data():
 
 class Schedule:
     """A thread's process is its id, rounded down to a hundred."""
+    nr_events = 1 + len(FORMATS)
 
     def __init__(self, directory, excludes_kernel=False, overwrites=False, traced_offset=0):
         """With traced_offset, tracepoints have other ids, as for a recorder in a container."""
@@ -76,12 +77,15 @@ class Schedule:
         return base + 16 * self.frames.setdefault(frame, len(self.frames) + 1) + 1
 
     def sample(self, event, ms, tid, cpu, stack, fields=b"", flags=0):
+        common = struct.pack("<HBxi", 100 + event, flags, tid and tid + self.traced_offset)
+        self.raw_sample(event, ms, tid, cpu, stack, common + fields)
+
+    def raw_sample(self, event, ms, tid, cpu, stack, raw):
         chain, context = [], None
         for frame in stack.split("<"):
             this = CONTEXT_KERNEL if frame.endswith(" [k]") else CONTEXT_USER
             chain += [this] * (this != context) + [self.address(frame)]
             context = this
-        raw = struct.pack("<HBxi", 100 + event, flags, tid and tid + self.traced_offset) + fields
         raw += bytes(-(4 + len(raw)) % 8)
         body = struct.pack(f"<QQIIQIxxxxQQ{len(chain)}QI", 1 + event * NR_CPUS + cpu, chain[1],
                            tid // 100 * 100, tid, at(ms), cpu, MS, len(chain), *chain, len(raw))
@@ -159,8 +163,12 @@ class Schedule:
                          IDENTIFIER, 0, self.flags | (event == CLOCK) << 26)
         return attr + struct.pack("<QQ", 104 + 8 * NR_CPUS * event, 8 * NR_CPUS)
 
+    def describe_events(self):
+        """The features of the header that give the events their names."""
+        return {1: tracing_data()}
+
     def write(self):
-        nr_ids = NR_CPUS * (1 + len(FORMATS))
+        nr_ids = NR_CPUS * self.nr_events
         index = record(ID_INDEX, struct.pack("<Q", nr_ids) + b"".join(
             struct.pack("<QQQq", 1 + n, n % NR_CPUS, n % NR_CPUS, -1) for n in range(nr_ids)))
         last = max(one[0] for one in self.records) + SECOND
@@ -173,10 +181,10 @@ class Schedule:
         records = b"".join(one[2] for one in sorted(self.records, key=lambda one: one[0]))
         data = index + clocks + self.write_symbols() + records + self.tail
 
-        attrs = b"".join(self.attr(event) for event in range(1 + len(FORMATS)))
+        attrs = b"".join(self.attr(event) for event in range(self.nr_events))
         start = 104 + 8 * nr_ids + len(attrs)
-        features = {1: tracing_data(), 3: string("shop1"), 6: string("x86_64"),
-                    7: struct.pack("<II", NR_CPUS, NR_CPUS)}
+        features = dict(sorted({**self.describe_events(), 3: string("shop1"), 6: string("x86_64"),
+                                7: struct.pack("<II", NR_CPUS, NR_CPUS)}.items()))
         offset, table = start + len(data) + 16 * len(features), b""
         for section in features.values():
             table += struct.pack("<QQ", offset, len(section))

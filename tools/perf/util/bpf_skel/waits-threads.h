@@ -150,7 +150,7 @@ static __always_inline void add_process(struct thread *thread, struct task_struc
 {
 	struct wait_process *old = bpf_map_lookup_elem(&processes, &thread->pid);
 	struct wait_process process = { thread->is_target };
-	struct wait_news item = { thread->pid };
+	struct wait_news item = { thread->pid, thread->tid };
 
 	if (old) {
 		old->is_target |= thread->is_target;

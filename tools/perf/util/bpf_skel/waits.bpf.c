@@ -51,8 +51,8 @@ struct cpu_state {
 	/* The record of the thread that is being switched to. It is due if it has an end. */
 	struct wait_record due;
 	__u64 contended_until_ns, frames[WAKE_FRAMES];
-	/* on_switch() has run, and resume() has not yet. */
-	bool is_switching;
+	/* The task for which on_switch() has run, and resume() has not yet. */
+	__u64 next;
 };
 
 struct {
@@ -358,7 +358,7 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *prev, struct task
 
 	if (!cpu)
 		return 0;
-	cpu->is_switching = true;
+	cpu->next = (__u64)next;
 	starved_ns = in ? switch_in(cpu, in, next, now_ns) : 0;
 	if (!out)
 		return 0;
@@ -383,8 +383,8 @@ static __always_inline int resume(void *ctx)
 
 	if (!cpu)
 		return 0;
-	was_seen = cpu->is_switching;
-	cpu->is_switching = false;
+	was_seen = cpu->next == bpf_get_current_task();
+	cpu->next = 0;
 	if (was_seen && !cpu->due.end_ns)
 		return 0;
 

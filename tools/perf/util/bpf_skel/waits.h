@@ -94,9 +94,12 @@ struct wait_process {
 	__u8 is_given, is_gone;
 };
 
-/* The file lacks the names and maps of this process. A @pid of 0: the last target has exited. */
+/*
+ * The file lacks the names and maps of process @pid, whose thread @tid is called @name.
+ * A @pid of 0 says that the last target has exited.
+ */
 struct wait_news {
-	__u32 pid;
+	__u32 pid, tid;
 	char name[16];
 };
 

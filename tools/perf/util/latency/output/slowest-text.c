@@ -97,8 +97,10 @@ static void print_split(const struct slowest *slowest, const struct finding *fin
 			printf(", ordinarily %s",
 			       text__ms(text, slowest__ordinary_ns(slowest, state)));
 		if (state == STATE_RUNNING || nr)
-			printf("; %" PRIu64 " %s%s", nr, state == STATE_RUNNING ? "sample" : "wait",
-			       text__plural(nr));
+			printf("; %s%" PRIu64 " %s%s",
+			       state == STATE_BLOCKED && verdict->notes & BIT(NOTE_SUMMED) ?
+			       "at least " : "",
+			       nr, state == STATE_RUNNING ? "sample" : "wait", text__plural(nr));
 		putchar('\n');
 
 		if (state <= STATE_BLOCKED &&

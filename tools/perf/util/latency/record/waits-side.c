@@ -158,12 +158,11 @@ int waits__take_news(void *context __maybe_unused, void *data, size_t size __may
 	if (!news->pid)
 		return 0;
 	describe(news->pid);
-	if (!has_gone(news->pid))
-		return 0;
 
+	/* The thread may have gone by now, and its name with it. */
 	record.comm = (struct perf_record_comm) {
 		{ PERF_RECORD_COMM, 0, sizeof(record.comm) + out->machine->id_hdr_size },
-		news->pid, news->pid, "",
+		news->pid, news->tid, "",
 	};
 	strlcpy(record.comm.comm, news->name, sizeof(news->name));
 	return perf_tool__process_synth_event(out->tool, &record, out->machine, out->process);
