@@ -44,7 +44,7 @@ def test_a_request_of_short_waits_is_explained_and_all_commands_agree(tmp_path):
             if event.get("cat") == "span" and event["ph"] == "B"] == [[60, 210, 30, 0]]
     change, = json.loads(perf("clocks", "diff", "--json", *source, schedule.data,
                               schedule.data).stdout)["others"]
-    assert [change["a"][f"{state}_ns"] / MS for state in STATES[:3]] == [60, 210, 30]
+    assert [round(change["a"][f"{state}_ns"] / MS, 3) for state in STATES[:3]] == [60, 210, 30]
     report = perf("report", "-i", schedule.data, "--stdio", "--no-children", "-g", "none", "-n",
                   "-s", "sym", *source).stdout
     assert report.split("[.] parse")[0].split()[-1] == "60"
@@ -190,6 +190,25 @@ def test_requests_inside_sums_are_not_taken_as_ordinary(tmp_path):
     schedule.line(200, 300, "GET /", 101)
     answer = json.loads(slowest(schedule.write(), "--json"))
     assert answer["ordinary"] is None and list(answer["notes"]) == ["ordinary_summed"]
+
+
+def test_diff_blames_no_wait_that_the_other_side_hides_in_sums(tmp_path):
+    """Each request naps for 2 ms on both sides, and then parses for 1 ms more."""
+    sides = []
+    for name, parse_ms in ("a", 1), ("b", 2):
+        (tmp_path / name).mkdir()
+        sides.append(side := Waits(tmp_path / name))
+        for n in range(200):
+            if name == "b":
+                side.stretch(101, run=2, blocked=2, stack="parse<serve", waits=NAP, by=TIMER)
+            elif n % 10 == 0:
+                side.stretch(101, (10, 19.9, 0), blocked=0.1, stack="parse<serve", waits=NAP,
+                             by=TIMER, flags=SAMPLED)
+            side.line(n * (2 + parse_ms), (n + 1) * (2 + parse_ms), "GET /", 101)
+        side.write()
+    text = perf("clocks", "diff", *sides[1].options, "--events", sides[0].log, "--events",
+                sides[1].log, sides[0].data, sides[1].data, check=False).stdout
+    assert "parse" in text and "nap" not in text and "--every-switch" in text
 
 
 def test_fellow_victims_are_not_taken_as_ordinary(tmp_path):

@@ -50,6 +50,15 @@ static struct growth *findnew_growth(const struct visit *visit, const char *func
 	return growth;
 }
 
+static bool has_sums(const struct diff *diff)
+{
+	for (int i = 0; i < diff->nr_runs; i++) {
+		if (diff->runs[i].model && diff->runs[i].model->has_sums)
+			return true;
+	}
+	return false;
+}
+
 static int add_stack(void *context, enum thread_state state, const struct stack *stack, u64 ns,
 		     const struct wake *wake __maybe_unused)
 {
@@ -57,6 +66,11 @@ static int add_stack(void *context, enum thread_state state, const struct stack 
 	struct growth *growth;
 
 	if (!stack || (visit->span->is_global && state != STATE_RUNNING))
+		return 0;
+
+	/* The waits that one side has exactly may be hidden in the sums of the other. */
+	if (state == STATE_BLOCKED && !visit->diff->changes[visit->span->name].is_split &&
+	    has_sums(visit->diff))
 		return 0;
 
 	growth = findnew_growth(visit, stack->function, state);

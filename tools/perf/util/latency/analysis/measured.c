@@ -7,6 +7,17 @@
 #include "measured.h"
 #include "owner.h"
 
+/* A span of a busy thread ends inside sums. If that leaves little unknown, it is like the rest. */
+static void share_out_ends(u64 ns[STATE_NR], u64 all_ns)
+{
+	if (!ns[STATE_UNKNOWN] || ns[STATE_UNKNOWN] > all_ns / 20)
+		return;
+
+	for (int state = 0; state < STATE_UNKNOWN; state++)
+		ns[state] += (double)ns[state] * ns[STATE_UNKNOWN] / (all_ns - ns[STATE_UNKNOWN]);
+	ns[STATE_UNKNOWN] = 0;
+}
+
 int measured__add(struct measured *measured, struct model *model, const struct span *span, u32 name)
 {
 	struct measurement *new = array__push(measured->at, measured->nr);
@@ -17,6 +28,8 @@ int measured__add(struct measured *measured, struct model *model, const struct s
 		return -ENOMEM;
 
 	owner__split(&owner, ns);
+	if (owner.thread && owner.thread->nr_sums)
+		share_out_ends(ns, owner.end - owner.start);
 	*new = (struct measurement) {
 		.start = owner.start, .end = owner.end,
 		.blocked_ns = ns[STATE_BLOCKED], .runnable_ns = ns[STATE_RUNNABLE],

@@ -46,7 +46,7 @@ const struct note_text diff_notes[DIFF_NOTE_NR] = {
 	},
 	[DIFF_NOTE_NOT_SPLIT] = {
 		"not_split",
-		"Much of it is missing from the recording, so waiting for a CPU counts as slowness. Record with a larger -m.",
+		"Much of it is missing from the recording, so waiting for a CPU counts as slowness. Record with a larger -m, or a busy server with --every-switch.",
 	},
 	[DIFF_NOTE_NO_SYMBOLS] = {
 		"no_symbols",
