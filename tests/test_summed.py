@@ -27,9 +27,10 @@ def because(schedule):
 
 def test_a_request_of_short_waits_is_explained_and_all_commands_agree(tmp_path):
     schedule = Waits(tmp_path)
-    busy(schedule, 101, 40)
-    schedule.line(50, 350, "GET /", 101)
-    one, = requests(schedule.write())
+    busy(schedule, 101, 370)
+    for start in range(50, 3650, 300):
+        schedule.line(start, start + 300, "GET /", 101)
+    one = requests(schedule.write())[0]
     assert split(one) == [60, 210, 30, 0] and "summed" in one["notes"]
     assert (one["cause"]["state"], one["cause"]["function"], one["cause"]["ns"]) == (
         "blocked", "nap", 210 * MS)
@@ -41,14 +42,14 @@ def test_a_request_of_short_waits_is_explained_and_all_commands_agree(tmp_path):
     perf("clocks", "timeline", "-i", schedule.data, "-o", tmp_path / "out.json", *source)
     assert [split(event["args"]) for event in
             json.loads((tmp_path / "out.json").read_text())["traceEvents"]
-            if event.get("cat") == "span" and event["ph"] == "B"] == [[60, 210, 30, 0]]
+            if event.get("cat") == "span" and event["ph"] == "B"] == [[60, 210, 30, 0]] * 12
     change, = json.loads(perf("clocks", "diff", "--json", *source, schedule.data,
                               schedule.data).stdout)["others"]
     assert [round(change["a"][f"{state}_ns"] / MS, 3) for state in STATES[:3]] == [60, 210, 30]
     report = perf("report", "-i", schedule.data, "--stdio", "--no-children", "-g", "none", "-n",
                   "-s", "sym", *source).stdout
-    assert report.split("[.] parse")[0].split()[-1] == "60"
-    assert base_perf("script", "-f", "-i", schedule.data, "-F", "event").stdout.count("waits") == 40
+    assert report.split("[.] parse")[0].split()[-1] == "720"
+    assert base_perf("script", "-f", "-i", schedule.data, "-F", "event").stdout.count("waits") == 370
 
 
 @pytest.mark.parametrize("start, end, expected", [

@@ -16,7 +16,7 @@
  * @resolution_ns: how far the length may be off
  * @name: the number of its name
  * @is_global: it belongs to all threads, and to none in particular
- * @is_split: the state of its thread is known throughout
+ * @is_split: the state of its thread is known throughout, or all but for the ends of sums
  * @is_coarse: its place is too uncertain to say which samples are its own
  * @batch: for diff; at first -1
  */
