@@ -60,8 +60,9 @@ check_kernel() {
 	each_patch arm64 build_arm64 arch/arm64
 }
 
+# The other builds of perf are optimised, and give the warnings that depend on that.
 build_perf() {
-	"$TOP/scripts/perf.sh" check "$work/perf/perf"
+	"$TOP/scripts/perf.sh" check EXTRA_CFLAGS="-g0 -O0" "$work/perf/perf"
 }
 
 build_selftests() {
@@ -117,8 +118,7 @@ build_sphinx() {
 		cp "$tree/$page" "$work/sphinx"
 	done
 	printf 'Pages\n=====\n\n.. toctree::\n   :glob:\n\n   *\n' >"$work/sphinx/index.rst"
-	srctree=$tree $PYTHON -m sphinx -W -b html -c "$tree/Documentation" -D kerneldoc_srctree="$tree" \
-		-D kerneldoc_bin="$tree/scripts/kernel-doc" "$work/sphinx" "$work/sphinx/html"
+	srctree=$tree $PYTHON -m sphinx -W -b html -c "$tree/Documentation" "$work/sphinx" "$work/sphinx/html"
 }
 
 build_man() {
