@@ -106,19 +106,20 @@ check_configs() {
 	EOF
 }
 
-# Sphinx takes many minutes for all pages, so it gets only those that we add.
+# Sphinx takes many minutes for all pages, so it gets only those that we add. The kernel's
+# extensions want them somewhere below Documentation/.
 build_sphinx() {
-	local page
+	local page pages=$tree/Documentation/our-pages
 
-	rm -rf "$work/sphinx"
-	mkdir -p "$work/sphinx"
+	rm -rf "$pages" "$work/sphinx"
+	mkdir -p "$pages"
 	for page in $(in_tree diff --name-only --diff-filter=A base -- 'Documentation/*.rst'); do
 		grep -qw "$(basename "$page" .rst)" "$tree/$(dirname "$page")/index.rst" ||
 			die "$page is in no index"
-		cp "$tree/$page" "$work/sphinx"
+		cp "$tree/$page" "$pages"
 	done
-	printf 'Pages\n=====\n\n.. toctree::\n   :glob:\n\n   *\n' >"$work/sphinx/index.rst"
-	srctree=$tree $PYTHON -m sphinx -W -b html -c "$tree/Documentation" "$work/sphinx" "$work/sphinx/html"
+	printf 'Pages\n=====\n\n.. toctree::\n   :glob:\n\n   *\n' >"$pages/index.rst"
+	srctree=$tree $PYTHON -m sphinx -W -b html -c "$tree/Documentation" "$pages" "$work/sphinx"
 }
 
 build_man() {

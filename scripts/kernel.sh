@@ -9,4 +9,9 @@
 kernel=${2:-$DEFAULT_KERNEL}
 dir=$(kernel_dir "$1" "$kernel")
 kbuild_select "$kernel" "$(variant_dir "$1")/linux" "$dir"
-step "${dir##*/}-$1" kbuild_image headers
+# Programs of the tests and of the benchmark are built against the exported headers.
+case $1-$kernel in
+*-kasan | *-kcsan | base-bench) headers=() ;;
+*) headers=(headers) ;;
+esac
+step "${dir##*/}-$1" kbuild_image "${headers[@]}"
