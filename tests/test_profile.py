@@ -15,6 +15,7 @@ from browser import Browser, npm_tools
 from harness import PERF, SECOND, perf, run, seconds
 from perf_file import GAP, LINE, STEP, track_record
 from schedule_file import HARDIRQ, MS, ORIGIN, WALL, Schedule, at
+from waits_file import SAMPLED, TIMER as TIMER_WAKE, Waits
 
 STATES = ["running", "blocked", "runnable", "unknown"]
 TIMER = "hrtimer_wakeup [k]<asm_sysvec_apic_timer_interrupt [k]<spin"
@@ -258,6 +259,29 @@ def test_a_span_that_is_too_coarse_is_marked(tmp_path):
     recorded.log.write_text(f"{WALL // SECOND} tid=101 GET /x duration=30ms\n")
     assert folded(recorded) == {"GET /x;[unsure: the span's times are too coarse];work101": 30}
     assert re.search(r"\(to within 10\d\d\.\d+ ms\)", profile(recorded, "out.html").stderr)
+
+
+@pytest.mark.parametrize("lines, by, expected", [
+    ([], TIMER_WAKE, {"serve;parse": 60, "serve;nap;[waiting for a timer]": 210,
+                      "[waiting for a CPU]": 30}),
+    ([], None, {"serve;parse": 60, "serve;nap;[many short waits]": 207, "[waiting for a CPU]": 30,
+                "serve;nap;[unknown: not recorded]": 3}),
+    # The order within the sum from 110 to 119.9 is not known, but the times of its samples are.
+    ([(112, 113, "query")], TIMER_WAKE, {
+        "serve;parse": 59, "query;serve;parse": 1, "[unknown: short runs and waits]": 7.9,
+        "serve;nap;[waiting for a timer]": 203.1, "[waiting for a CPU]": 29})])
+def test_summed_waits_add_up_to_the_request(tmp_path, lines, by, expected):
+    schedule = Waits(tmp_path)
+    for _ in range(40):
+        schedule.stretch(101, (2, 6.9, 1), blocked=0.1, stack="parse<serve", waits="nap<serve",
+                         by=by, flags=SAMPLED)
+    for line in [(50, 350, "GET /"), *lines]:
+        schedule.line(*line, 101)
+    assert folded(schedule.write(), "--name", "(GET /|query)") == {
+        f"GET /;{stack}": ms for stack, ms in expected.items()}
+    if not lines:
+        assert summed(pprof(schedule)[1], lambda one: one.labels["state"]) == {
+            "running": 60 * MS, "blocked": 210 * MS, "runnable": 30 * MS}
 
 
 # Spans inside spans
