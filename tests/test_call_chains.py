@@ -140,9 +140,11 @@ def test_the_trampolines_of_python_need_no_frame_pointer(tmp_path):
 def test_a_program_that_only_a_container_has(tmp_path):
     """It has ended when its samples are unwound, but the shell that started it is still there."""
     (tmp_path / "inside").mkdir()
-    perf(*RECORD, "-o", "data", "--", "unshare", "--mount", "sh", "-ec",
-         f"mount -t tmpfs none inside; cp {cases()} inside/app; inside/app plain; "
-         "until grep -qa inside/app data; do sleep 0.05; done; sleep 1", cwd=tmp_path)
+    (tmp_path / "script").write_text(f"""
+        mount -t tmpfs none inside; cp {cases()} inside/app; cp /bin/true inside/later
+        inside/app plain; inside/later
+        until grep -qa inside/later data; do sleep 0.05; done""")
+    perf(*RECORD, "-o", "data", "--", "unshare", "--mount", "sh", "-e", "script", cwd=tmp_path)
     shutil.copy(cases(), tmp_path / "inside/app")
     assert callers_of_busy(tmp_path / "data") == {CALLERS["plain"]}
 
@@ -229,11 +231,11 @@ def test_no_stack_byte_goes_into_a_pipe(tmp_path):
 
 
 def test_no_stack_byte_is_in_the_file_of_a_killed_recorder(tmp_path):
-    data = tmp_path / "data"
+    data, later = tmp_path / "data", shutil.copy("/bin/cat", tmp_path / "later")
     with subprocess.Popen([PERF, *RECORD, "-q", "-o", data, "--", "sh", "-c",
-                           f"{cases()} plain; exec cat"], stdin=subprocess.PIPE,
+                           f"{cases()} plain; exec ./later"], stdin=subprocess.PIPE, cwd=tmp_path,
                           env={**os.environ, "SECRET": SECRET}) as recorder:
-        wait_for(lambda: data.exists() and b"/cat\0" in data.read_bytes())
+        wait_for(lambda: data.exists() and bytes(later) in data.read_bytes())
         recorder.kill()
     assert_clean(tmp_path, data)
 

@@ -92,9 +92,13 @@ struct exit_args {
 	__s64 size;
 };
 
-/* The write to a log that a thread is in, if @start_ns is not 0. */
+/*
+ * The write to a log that a thread is in, if @start_ns is not 0. @tid is the recorder's number
+ * for the thread as long as the kernel's is @kernel_tid, which exec() can change.
+ */
 struct call {
-	__u64 start_ns, file, data, offset;
+	__u64 start_ns, file, inode, data, offset;
+	__u32 tid, kernel_tid;
 };
 
 /* The verifier does not know that a piece is cut to what is left, so there is twice the room. */
@@ -129,6 +133,11 @@ struct log_target logs[LOG_WRITES_MAX_LOGS];
 bool is_on;
 __u64 nr_lost;
 
+static __always_inline bool has_inode(const struct log_target *log, __u64 inode)
+{
+	return inode == log->inodes[0] || inode == log->inodes[1];
+}
+
 static __always_inline bool has_name(struct dentry___log *dentry, const struct log_target *log)
 {
 	__u64 name[sizeof(log->name) / sizeof(__u64)] = { }, difference = 0;
@@ -139,33 +148,41 @@ static __always_inline bool has_name(struct dentry___log *dentry, const struct l
 	return !difference;
 }
 
-/* A new file under the name of a log is that log from its first write on. */
-static __always_inline bool is_log(struct file___log *file)
+/*
+ * Returns the inode number of @file if it is a log, and else 0. A new file under the name of a
+ * log is that log from its first write on.
+ */
+static __always_inline __u64 log_inode(struct file___log *file)
 {
 	struct inode___log *node = BPF_CORE_READ(file, f_inode);
 	struct dentry___log *dentry;
 	__u64 inode, directory;
 
 	if ((BPF_CORE_READ(node, i_mode) & S_IFMT) != S_IFREG)
-		return false;
+		return 0;
 
 	inode = BPF_CORE_READ(node, i_ino);
+	for (int i = 0; i < LOG_WRITES_MAX_LOGS && i < nr_logs; i++) {
+		if (has_inode(&logs[i], inode) && BPF_CORE_READ(node, i_sb, s_dev) == logs[i].device)
+			return inode;
+	}
+
 	dentry = BPF_CORE_READ(file, f_path.dentry);
 	directory = BPF_CORE_READ(dentry, d_parent, d_inode, i_ino);
 	for (int i = 0; i < LOG_WRITES_MAX_LOGS && i < nr_logs; i++) {
 		struct log_target *log = &logs[i];
 
-		if (inode == log->inodes[0] || inode == log->inodes[1]) {
-			if (directory == log->directory ||
-			    BPF_CORE_READ(node, i_sb, s_dev) == log->device)
-				return true;
-		} else if (directory == log->directory && has_name(dentry, log)) {
+		if (directory != log->directory)
+			continue;
+		if (has_inode(log, inode))
+			return inode;
+		if (has_name(dentry, log)) {
 			log->inodes[1] = log->inodes[0];
 			log->inodes[0] = inode;
-			return true;
+			return inode;
 		}
 	}
-	return false;
+	return 0;
 }
 
 /* 0 if the recorder cannot see the thread. */
@@ -191,17 +208,24 @@ static __always_inline int enter(const struct enter_args *args, __u64 offset)
 	struct file___log *file = NULL;
 	__u32 fd = args->fd;
 	struct call *call;
+	__u64 inode;
 
 	if (!is_on || fd >= table->max_fds ||
-	    bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd) ||
-	    !file || !is_log(file))
+	    bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd))
+		return 1;
+	inode = file ? log_inode(file) : 0;
+	if (!inode)
 		return 1;
 
 	call = bpf_task_storage_get(&calls, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (call)
-		*call = (struct call) { bpf_ktime_get_ns(), (__u64)file, args->data, offset };
-	else
+	if (!call) {
 		__sync_fetch_and_add(&nr_lost, 1);
+		return 1;
+	}
+	*call = (struct call) {
+		bpf_ktime_get_ns(), (__u64)file, inode, args->data, offset,
+		call->kernel_tid == task->pid ? call->tid : current_tid(), task->pid,
+	};
 	return 1;
 }
 
@@ -248,8 +272,7 @@ static __always_inline int leave(const struct exit_args *args, bool is_vector)
 	file = (void *)call->file;
 	draft->write = (struct log_write) {
 		.start_ns = call->start_ns, .end_ns = bpf_ktime_get_ns(),
-		.inode = BPF_CORE_READ(file, f_inode, i_ino), .offset = call->offset,
-		.tid = current_tid(), .size = args->size,
+		.inode = call->inode, .offset = call->offset, .tid = call->tid, .size = args->size,
 	};
 	call->start_ns = 0;
 	if (args->size <= 0)

@@ -433,63 +433,61 @@ static void delete_stream(struct event_stream *stream)
 	free(stream);
 }
 
-/* If the recording has the notes of --log, read @log once for them. Returns 0 or -1. */
-static int learn_writers(struct log_writers **writers, struct event_log *log,
-			 struct perf_session *session, struct model *model)
+static bool can_use_notes(const struct event_log *log, struct perf_session *session,
+			  const struct model *model)
 {
-	struct event_stream *stream;
-	struct pending one;
 	struct stat status;
+
+	if (log->markers || !model || !model->has_switches || !log_notes__exist(session))
+		return false;
+	if (strcmp(log->path, "-") && (stat(log->path, &status) || S_ISREG(status.st_mode)))
+		return true;
+
+	pr_warning("%s: the notes of --log are not used, since they take a file that can be read twice\n",
+		   log->path);
+	return false;
+}
+
+/* Read @log once for the notes of --log, and open it again. */
+static struct event_stream *open_with_notes(const struct event_log *log,
+					    struct perf_session *session, struct model *model)
+{
+	struct event_stream *first = open_log(log, session, model), *second = NULL;
+	struct event_log again = *log;
+	struct pending one;
 	struct span span;
 	int ret = 1;
 
-	if (!model || !model->has_switches || !log_notes__exist(session))
-		return 0;
-	if (!strcmp(log->path, "-") || (!stat(log->path, &status) && !S_ISREG(status.st_mode))) {
-		pr_warning("%s: the notes of --log are not used, since they take a file that can be read twice\n",
-			   log->path);
-		return 0;
+	if (!first)
+		return NULL;
+
+	first->writers = log_writers__new(session, model);
+	while (first->writers && !session_done() && (ret = next_span(first, &one, &span)) > 0) {
+		if (log_writers__learn(first->writers, &one.entry, &span))
+			break;
 	}
-
-	stream = open_log(log, session, model);
-	if (!stream)
-		return -1;
-
-	stream->writers = log_writers__new(session, model);
-	while (stream->writers && !session_done() && (ret = next_span(stream, &one, &span)) > 0 &&
-	       !log_writers__learn(stream->writers, &one.entry, &span))
-		;
 	if (ret > 0 && !session_done())
-		pr_err("%s: out of memory.\n", stream->path);
+		pr_err("%s: out of memory.\n", first->path);
+
 	if (!ret) {
-		log->is_reread = true;
-		log->options.keep_order = log_writers__decide(stream->writers);
-		*writers = stream->writers;
-		stream->writers = NULL;
+		again.is_reread = true;
+		again.options.keep_order = log_writers__decide(first->writers);
+		second = open_log(&again, session, model);
 	}
-	delete_stream(stream);
-	return ret ? -1 : 0;
+	if (second) {
+		second->writers = first->writers;
+		first->writers = NULL;
+	}
+	delete_stream(first);
+	return second;
 }
 
 struct event_stream *event_stream__open(const struct event_log *log, struct perf_session *session,
 					struct model *model)
 {
-	struct log_writers *writers = NULL;
-	struct event_log own = *log;
-	struct event_stream *stream;
-
-	/* Markers keep the pointer. */
-	if (log->markers)
-		return open_log(log, session, model);
-	if (learn_writers(&writers, &own, session, model))
-		return NULL;
-
-	stream = open_log(&own, session, model);
-	if (stream)
-		stream->writers = writers;
-	if (!stream)
-		log_writers__delete(writers);
-	return stream;
+	if (can_use_notes(log, session, model))
+		return open_with_notes(log, session, model);
+	return open_log(log, session, model);
 }
 
 void event_stream__close(struct event_stream *stream)

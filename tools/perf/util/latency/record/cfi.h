@@ -86,11 +86,31 @@ enum cfi_step cfi__step(struct cfi *cfi, u64 offset, struct cfi_frame *frame);
 
 #else
 
-#define cfi__read(fd, id, id_size)	((void)(id), NULL)
-#define cfi__read_vdso()		NULL
-#define cfi__delete(cfi)		((void)(cfi))
-#define cfi__runtime(cfi)		CFI_PLAIN
-#define cfi__step(cfi, offset, frame)	CFI_NO_RULE
+static inline struct cfi *cfi__read(int fd __maybe_unused, const u8 *id __maybe_unused,
+				    size_t id_size __maybe_unused)
+{
+	return NULL;
+}
+
+static inline struct cfi *cfi__read_vdso(void)
+{
+	return NULL;
+}
+
+static inline void cfi__delete(struct cfi *cfi __maybe_unused)
+{
+}
+
+static inline enum cfi_runtime cfi__runtime(const struct cfi *cfi __maybe_unused)
+{
+	return CFI_PLAIN;
+}
+
+static inline enum cfi_step cfi__step(struct cfi *cfi __maybe_unused, u64 offset __maybe_unused,
+				      struct cfi_frame *frame __maybe_unused)
+{
+	return CFI_NO_RULE;
+}
 
 #endif /* HAVE_DWARF_CFI_SUPPORT */
 #endif /* __PERF_LATENCY_RECORD_CFI_H */

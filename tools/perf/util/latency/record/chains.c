@@ -33,7 +33,7 @@ struct task {
 
 struct chains {
 	struct evlist *evlist;
-	int (*write)(void *context, void *records, size_t size);
+	chains_write_t write;
 	void *context;
 	/* The bits of sample_type that are taken out. */
 	u64 removed;
@@ -108,7 +108,7 @@ void chains__config(struct evlist *evlist, const struct record_opts *opts)
 }
 
 int chains__start(struct chains **result, struct evlist *evlist, const struct record_opts *opts,
-		  int (*write)(void *context, void *records, size_t size), void *context)
+		  chains_write_t write, void *context)
 {
 	struct chains *chains;
 	bool is_needed = false;

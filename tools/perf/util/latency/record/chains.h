@@ -15,6 +15,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <linux/compiler.h>
 
 /* One write has whole records, and is larger neither than this nor than a ring. */
 #define CHAINS_WRITE_MAX	(128 * 1024)
@@ -23,6 +24,8 @@ struct chains;
 struct evlist;
 struct record_opts;
 union perf_event;
+
+typedef int (*chains_write_t)(void *context, void *records, size_t size);
 
 #ifdef HAVE_LATENCY_SUPPORT
 
@@ -38,7 +41,7 @@ void chains__config(struct evlist *evlist, const struct record_opts *opts);
  * but leaves their sample_stack_user. *@chains stays NULL if no event copies stacks.
  */
 int chains__start(struct chains **chains, struct evlist *evlist, const struct record_opts *opts,
-		  int (*write)(void *context, void *records, size_t size), void *context);
+		  chains_write_t write, void *context);
 void chains__delete(struct chains *chains);
 
 /* Learn from a record that perf has synthesized. It is not written. */
@@ -52,14 +55,48 @@ int chains__flush(struct chains *chains);
 
 #else
 
-#define chains__prepare(evlist, opts)				((void)0)
-#define chains__config(evlist, opts)				((void)0)
-#define chains__start(chains, evlist, opts, write, context)	((void)(write), 0)
-#define chains__delete(chains)					((void)0)
-#define chains__see(chains, record)				((void)0)
-#define chains__add(chains, bytes, size)			0
-#define chains__end_round(chains)				0
-#define chains__flush(chains)					0
+static inline void chains__prepare(struct evlist *evlist __maybe_unused,
+				   struct record_opts *opts __maybe_unused)
+{
+}
+
+static inline void chains__config(struct evlist *evlist __maybe_unused,
+				  const struct record_opts *opts __maybe_unused)
+{
+}
+
+static inline int chains__start(struct chains **chains __maybe_unused,
+				struct evlist *evlist __maybe_unused,
+				const struct record_opts *opts __maybe_unused,
+				chains_write_t write __maybe_unused, void *context __maybe_unused)
+{
+	return 0;
+}
+
+static inline void chains__delete(struct chains *chains __maybe_unused)
+{
+}
+
+static inline void chains__see(struct chains *chains __maybe_unused,
+			       const union perf_event *record __maybe_unused)
+{
+}
+
+static inline int chains__add(struct chains *chains __maybe_unused,
+			      const void *bytes __maybe_unused, size_t size __maybe_unused)
+{
+	return 0;
+}
+
+static inline int chains__end_round(struct chains *chains __maybe_unused)
+{
+	return 0;
+}
+
+static inline int chains__flush(struct chains *chains __maybe_unused)
+{
+	return 0;
+}
 
 #endif /* HAVE_LATENCY_SUPPORT */
 #endif /* __PERF_LATENCY_RECORD_CHAINS_H */

@@ -7,6 +7,7 @@
 #define __PERF_LATENCY_RECORD_LOG_RECORDER_H
 
 #include <stdbool.h>
+#include <linux/compiler.h>
 
 struct log_recorder;
 struct option;
@@ -24,8 +25,15 @@ void log_recorder__delete(struct log_recorder *recorder);
 
 #else
 
-#define log_recorder__attach(recorder, can_store)	0
-#define log_recorder__delete(recorder)			((void)0)
+static inline int log_recorder__attach(struct log_recorder *recorder __maybe_unused,
+				       bool can_store __maybe_unused)
+{
+	return 0;
+}
+
+static inline void log_recorder__delete(struct log_recorder *recorder __maybe_unused)
+{
+}
 
 #endif /* HAVE_LATENCY_SUPPORT */
 #endif /* __PERF_LATENCY_RECORD_LOG_RECORDER_H */

@@ -45,7 +45,10 @@ latency_recorder__new(struct evlist *evlist __maybe_unused, bool forks __maybe_u
 	return NULL;
 }
 
-#define latency_recorder__add_logs(recorder, logs)	((void)0)
+static inline void latency_recorder__add_logs(struct latency_recorder *recorder __maybe_unused,
+					      struct log_recorder *logs __maybe_unused)
+{
+}
 
 static inline void latency_recorder__start(struct latency_recorder *recorder __maybe_unused,
 					   struct target *target __maybe_unused)
