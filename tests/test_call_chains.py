@@ -84,7 +84,8 @@ def java_program(directory):
 
 WORKLOADS = {
     "C": lambda _: ["sh", "-ec", "for mode in plain signal thread realigned jit; do "
-                    f"{cases()} $mode; done; {cases()} dlopen {cases('cases.so', '-shared', '-fPIC')}"],
+                    f"{cases()} $mode; done; "
+                    f"{cases()} dlopen {cases('cases.so', '-shared', '-fPIC')}"],
     "Go": go_program,
     "node": lambda _: ["node", "-e", "for (let i = 0, all = []; i < 9; i++) all.push(Array(9999))"],
     "Python": lambda _: ["/usr/bin/python3", "-c", "import decimal, json"],
@@ -206,15 +207,15 @@ def assert_clean(directory, *paths):
 
 
 def test_without_unwinding_the_secret_is_there(tmp_path):
-    perf("record", "-N", "-e", "cpu-clock:u", "--call-graph", "dwarf", "-o", tmp_path / "data", "--",
-         cases(), "plain", env={"SECRET": SECRET})
+    perf("record", "-N", "-e", "cpu-clock:u", "--call-graph", "dwarf", "-o", tmp_path / "data",
+         "--", cases(), "plain", env={"SECRET": SECRET})
     with pytest.raises(AssertionError, match=SECRET):
         assert_clean(tmp_path, tmp_path / "data")
 
 
 @pytest.mark.parametrize("options", [
-    "", "--every-switch", "-z", "--aio", "--overwrite", "--switch-output=4K", "--call-graph=dwarf,32768",
-    "-e page-faults/period=1,call-graph=dwarf/u"])
+    "", "--every-switch", "-z", "--aio", "--overwrite", "--switch-output=4K",
+    "--call-graph=dwarf,32768", "-e page-faults/period=1,call-graph=dwarf/u"])
 def test_no_stack_byte_is_in_the_file(tmp_path, options):
     perf(*RECORD, "-o", tmp_path / "data", *options.split(), "--", cases(), "plain",
          env={"SECRET": SECRET})

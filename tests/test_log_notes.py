@@ -94,8 +94,8 @@ def given(entries):
 
 
 def slowest(noted, *args):
-    return json.loads(perf("clocks", "slowest", "-i", noted.data, *noted.options, "--json", "--each",
-                           "--events", noted.log, *args).stdout)["slowest"]
+    return json.loads(perf("clocks", "slowest", "-i", noted.data, *noted.options, "--json",
+                           "--each", "--events", noted.log, *args).stdout)["slowest"]
 
 
 def workers(directory, text=lambda ms: f"GET /{ms}", first_noted=0, rotate_at=None):
@@ -335,4 +335,5 @@ def test_the_bound_covers_what_the_thread_did_before_its_write(tmp_path, ending)
     noted.wrote(written_ms, 101, line(3400, "GET /slow", 300))
     first = slowest(noted.write(), "-n", 1)[0]
     assert first["thread"]["tid"] == 101 and first["owner"] == "named"
-    assert [round(first[name], -3) for name in ("end_ns", "bound_ns")] == [at(end_ms), bound_ms * MS]
+    assert round(first["end_ns"], -3) == at(end_ms)
+    assert round(first["bound_ns"], -3) == bound_ms * MS

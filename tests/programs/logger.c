@@ -80,7 +80,7 @@ static void log_line(char *line, int number)
 		fputs(line, buffered);
 	} else if (is("async")) {
 		pthread_mutex_lock(&lock);
-		strcpy(queue[nr_queued++], line);
+		memcpy(queue[nr_queued++], line, size + 1);
 		pthread_mutex_unlock(&lock);
 		pthread_cond_signal(&is_queued);
 	} else {
@@ -100,8 +100,8 @@ static void *work(void *first)
 		usleep(3000 + number * 91 % 2000);
 		end = now();
 		clock_gettime(CLOCK_REALTIME, &wall);
-		snprintf(line, sizeof(line), "%ld GET /%03d duration=%09lldns\n", wall.tv_sec, number,
-			 end - start);
+		snprintf(line, sizeof(line), "%ld GET /%03d duration=%09lldns\n", wall.tv_sec,
+			 number, end - start);
 		log_line(line, number);
 		dprintf(1, "%d %d %lld %lld %lld\n", number, gettid(), start, end, now());
 	}

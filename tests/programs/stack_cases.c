@@ -11,18 +11,19 @@
 #include <unistd.h>
 #include <sys/mman.h>
 
-#define FRAME		__attribute__((noinline, noclone))
-/* No call is a jump. */
-#define KEEP_FRAME()	__asm__ volatile("" ::: "memory")
-
-static volatile char sink;
+/* The compiler must take @data for used. A call before this cannot become a jump. */
+static void keep(const void *data)
+{
+	__asm__ volatile("" : : "r"(data) : "memory");
+}
 
 /* This takes page faults too, and keeps what must not get into a recording on its stack. */
-FRAME void busy(void)
+[[gnu::noipa]] void busy(void)
 {
-	char secret[256], *pages = mmap(NULL, 8 * 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages = mmap(NULL, 8 * 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	clock_t end = clock() + CLOCKS_PER_SEC / 30;
 	struct timespec time;
+	char secret[256];
 
 	snprintf(secret, sizeof(secret), "%s", getenv("SECRET") ?: "");
 	for (int i = 0; i < 8; i++)
@@ -32,70 +33,70 @@ FRAME void busy(void)
 			clock_gettime(CLOCK_MONOTONIC, &time);
 	}
 	usleep(20000);
-	sink = secret[sink];
+	keep(secret);
 }
 
-static inline __attribute__((always_inline)) void folded_in(void)
+static void folded_in(void)
 {
 	busy();
-	KEEP_FRAME();
+	keep(NULL);
 }
 
-FRAME void plain(void)
+[[gnu::noipa]] void plain(void)
 {
 	folded_in();
 }
 
-static FRAME void on_signal(int number)
+[[gnu::noipa]] static void on_signal(int number)
 {
 	busy();
-	KEEP_FRAME();
+	keep(NULL);
 }
 
-static FRAME void *in_thread(void *unused)
+[[gnu::noipa]] static void *in_thread(void *unused)
 {
 	plain();
 	return NULL;
 }
 
-static FRAME void realigned(int size)
+[[gnu::noipa]] static void realigned(int size)
 {
-	volatile char aligned[64] __attribute__((aligned(64))), sized[size];
+	_Alignas(64) char aligned[64] = "";
+	char *sized = alloca(size);
 
-	aligned[0] = sized[0] = 1;
 	busy();
-	sink = aligned[0] + sized[0];
+	keep(aligned);
+	keep(sized);
 }
 
 /* The caller's frame lies beyond the most that the kernel copies. */
-static FRAME void huge_frame(void)
+[[gnu::noipa]] static void huge_frame(void)
 {
-	volatile char room[1 << 17];
+	char room[1 << 17] = "";
 
-	room[0] = 0;
 	busy();
-	sink = room[0];
+	keep(room);
 }
 
-static FRAME void recurse(int depth)
+[[gnu::noipa]] static void recurse(int depth)
 {
 	if (depth)
 		recurse(depth - 1);
 	else
 		busy();
-	KEEP_FRAME();
+	keep(NULL);
 }
 
-static FRAME void run_code(const char *code)
+[[gnu::noipa]] static void run_code(const char *code)
 {
 	char *page = mmap(NULL, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	((void (*)(void (*)(void)))strcpy(page, code))(busy);
-	KEEP_FRAME();
+	((void (*)(void (*)(void)))memcpy(page, code, strlen(code)))(busy);
+	keep(NULL);
 }
 
 #ifdef AS_PYTHON
-static char runtime __attribute__((used, section(".PyRuntime")));
+[[gnu::section(".PyRuntime")]] char runtime;
 #endif
 
 static int is(const char *mode, const char *name)
@@ -132,7 +133,7 @@ int main(int argc, char **argv)
 		/* push %rbp; xor %ebp,%ebp; call *%rdi; pop %rbp; ret */
 		run_code("\x55\x31\xed\xff\xd7\x5d\xc3");
 	} else if (is(mode, "deleted")) {
-		/* It stays until its input ends, so that the recorder can find the file through it. */
+		/* It stays until its input ends, so that the file can be found through it. */
 		unlink(argv[0]);
 		plain();
 		puts("done");
@@ -141,6 +142,6 @@ int main(int argc, char **argv)
 	} else {
 		plain();
 	}
-	KEEP_FRAME();
+	keep(NULL);
 	return 0;
 }

@@ -125,9 +125,9 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } writes SEC(".maps");
 
-const volatile __u32 nr_logs;
+__u32 nr_logs;
 /* The inode of the recorder's pid namespace. */
-const volatile __u32 pid_namespace;
+__u32 pid_namespace;
 
 struct log_target logs[LOG_WRITES_MAX_LOGS];
 bool is_on;
@@ -163,7 +163,8 @@ static __always_inline __u64 log_inode(struct file___log *file)
 
 	inode = BPF_CORE_READ(node, i_ino);
 	for (int i = 0; i < LOG_WRITES_MAX_LOGS && i < nr_logs; i++) {
-		if (has_inode(&logs[i], inode) && BPF_CORE_READ(node, i_sb, s_dev) == logs[i].device)
+		if (has_inode(&logs[i], inode) &&
+		    BPF_CORE_READ(node, i_sb, s_dev) == logs[i].device)
 			return inode;
 	}
 

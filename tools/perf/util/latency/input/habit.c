@@ -145,14 +145,16 @@ enum write_sign line_write__sign(const struct line_write *write, const struct mo
 		return SIGN_HANDED;
 	if (is_telling && 2 * cpu_ns_of(write) >= span__ns(span))
 		return SIGN_OWN;
+	if (!last && names_writer(write))
+		return SIGN_OWN;
 	if (!last)
-		return names_writer(write) ? SIGN_OWN : waits.has_unknown ? SIGN_UNKNOWN : SIGN_BUSY;
+		return waits.has_unknown ? SIGN_UNKNOWN : SIGN_BUSY;
 
 	is_timed = is_woken_by(last, WAKE_TIMER);
 	if (!is_timed && (waits.has_packet || names_writer(write) || serves_others(write, last)))
 		return SIGN_OWN;
 
-	/* A logging thread waits during a request too, but in the one place where it always does. */
+	/* A logging thread waits during a request too, but where it always does. */
 	is_inside = is_telling && latest_start < slice__end(last) &&
 		    ran_at_start(write, max(slice__end(last), write->time - LOGGING_CPU_NS),
 				 write->time);

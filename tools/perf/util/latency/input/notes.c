@@ -161,16 +161,18 @@ static void place_writes(struct log_notes *notes)
 	for (size_t i = 0; i < notes->nr; i++) {
 		const struct noted_write *write = &notes->writes[i];
 
-		places[i] = (struct note_place) { (u64)write->note.offset + write->note.size, write };
+		places[i].offset = (u64)write->note.offset + write->note.size;
+		places[i].write = write;
 	}
 	qsort(places, notes->nr, sizeof(*places), by_file_and_end);
 
 	for (size_t i = 0; i < notes->nr; i++) {
-		bool ends_as_next = i + 1 < notes->nr && !by_file_and_end(&places[i], &places[i + 1]);
-		const struct noted_write *write = places[i].write;
+		struct note_place place = { places[i].write->note.offset, places[i].write };
+		bool ends_as_next = i + 1 < notes->nr &&
+				    !by_file_and_end(&places[i], &places[i + 1]);
 
 		if (!ends_as_last && !ends_as_next)
-			places[notes->nr_places++] = (struct note_place) { write->note.offset, write };
+			places[notes->nr_places++] = place;
 		ends_as_last = ends_as_next;
 	}
 	places[notes->nr_places].write = NULL;

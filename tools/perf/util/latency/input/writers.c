@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <linux/time64.h>
 
@@ -30,12 +29,12 @@ struct log_writers {
 	struct hashmap loggers;
 
 	/* Of the writes that have the text of an entry. */
-	u64 nr_writes, nr_late, nr_joined, nr_unrecorded;
+	unsigned long long nr_writes, nr_late, nr_joined, nr_unrecorded;
 	bool has_coarse_stamps;
 
 	/* For the second pass. */
 	bool sets_times;
-	u64 nr_entries, nr_given, nr_handed;
+	unsigned long long nr_entries, nr_given, nr_handed;
 	s64 latest_time;
 };
 
@@ -86,8 +85,8 @@ static bool place_write(const struct log_writers *writers, const struct noted_wr
 	    time.bound == CLOCK_BOUND_UNKNOWN)
 		return false;
 
-	thread = noted->note.tid ? model__thread(writers->model, noted->note.tid, time.value) : NULL;
-	write->thread = thread && model_thread__has_schedule(thread) ? thread : NULL;
+	thread = model__thread(writers->model, noted->note.tid, time.value);
+	write->thread = noted->note.tid && thread && model_thread__has_schedule(thread) ? thread : NULL;
 	write->time = time.value;
 	write->previous = noted->previous_tick ? time.value - gap_ns : 0;
 	*bound = time.bound;
@@ -238,25 +237,25 @@ void log_writers__apply(struct log_writers *writers, const struct log_entry *ent
 
 void log_writers__report(const struct log_writers *writers, const char *name)
 {
-	u64 nr_lost = log_notes__nr_lost(writers->notes);
+	unsigned long long nr_lost = log_notes__nr_lost(writers->notes);
 
 	if (!writers->nr_writes)
 		pr_info("%s: no entry is one of the writes that --log has noted\n", name);
 	else if (is_buffered(writers))
-		pr_warning("%s: its logger buffers, since %" PRIu64 " of %" PRIu64 " writes %s; so --log gives no entry a thread or a time\n",
+		pr_warning("%s: its logger buffers, since %llu of %llu writes %s; so --log gives no entry a thread or a time\n",
 			   name, writers->nr_joined ?: writers->nr_late, writers->nr_writes,
 			   writers->nr_joined ? "hold several entries" : "came late");
 	else if (writers->nr_given || !(writers->nr_handed || writers->nr_unrecorded))
-		pr_info("%s: entries whose writer is known from --log: %" PRIu64 " of %" PRIu64 "\n",
+		pr_info("%s: entries whose writer is known from --log: %llu of %llu\n",
 			name, writers->nr_given, writers->nr_entries);
 
 	if (writers->nr_handed)
-		pr_warning("%s: entries that may have been handed to an asynchronous logger, so that --log gives them no thread or time: %" PRIu64 "\n",
+		pr_warning("%s: entries that may have been handed to an asynchronous logger, so that --log gives them no thread or time: %llu\n",
 			   name, writers->nr_handed);
 	if (writers->nr_unrecorded)
-		pr_warning("%s: writes by threads that were not recorded: %" PRIu64 "; record those too, or use -a\n",
+		pr_warning("%s: writes by threads that were not recorded: %llu; record those too, or use -a\n",
 			   name, writers->nr_unrecorded);
 	if (nr_lost)
-		pr_warning("%s: writes to logs that the recorder has missed: %" PRIu64 "\n", name,
+		pr_warning("%s: writes to logs that the recorder has missed: %llu\n", name,
 			   nr_lost);
 }

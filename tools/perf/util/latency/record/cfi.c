@@ -22,10 +22,12 @@
 /* The code at the entry point of a file is no longer than this. */
 #define ENTRY_SIZE	32
 
-/* How to get a value of the caller's frame. CFA is the canonical frame address. */
+/* CFA is the canonical frame address. */
+enum { FROM_REGISTER, AT_CFA, FROM_CFA, BY_EXPRESSION };
+
+/* How to get a value of the caller's frame. */
 struct recipe {
-	enum { FROM_REGISTER, AT_CFA, FROM_CFA, BY_EXPRESSION } how : 8;
-	u8 target, source, nr_ops;
+	u8 how, target, source, nr_ops;
 	s32 offset;
 	/* libdw keeps these as long as the table. */
 	const Dwarf_Op *ops;
@@ -130,10 +132,12 @@ struct cfi *cfi__read(int fd, const u8 *id, size_t id_size)
 	return read_elf(elf_begin(fd, ELF_C_READ, NULL), id, id_size);
 }
 
+#define own_header_t	ElfW(Ehdr)
+
 struct cfi *cfi__read_vdso(void)
 {
 	unsigned long address = getauxval(AT_SYSINFO_EHDR);
-	const ElfW(Ehdr) *header = (void *)address;
+	const own_header_t *header = (void *)address;
 	size_t size = header ? header->e_shoff + header->e_shnum * header->e_shentsize : 0;
 	void *image = header ? memdup(header, size) : NULL;
 	struct cfi *cfi;
@@ -248,7 +252,8 @@ static struct rule *read_rule(struct cfi *cfi, u64 address, int nr_registers)
 	if (!dwarf_cfi_addrframe(cfi->eh_frame, address, &row) ||
 	    !dwarf_cfi_addrframe(cfi->debug_frame, address, &row)) {
 		rule = new_rule(row, nr_registers);
-		if (rule && cfi->runtime == CFI_GO && dwarf_frame_info(row, &start, NULL, NULL) >= 0)
+		if (rule && cfi->runtime == CFI_GO &&
+		    dwarf_frame_info(row, &start, NULL, NULL) >= 0)
 			rule->may_be_goexit = start == address;
 		free(row);
 	} else if (gelf_getehdr(cfi->elf, &header) && header.e_entry &&

@@ -24,9 +24,9 @@
 #include "log-notes.h"
 #include "spool.h"
 
-#define RING_SIZE_PER_CPU	(1UL << 20)
-#define MIN_RING_SIZE		(4UL << 20)
-#define MAX_RING_SIZE		(32UL << 20)
+#define RING_SIZE_PER_CPU	(1024 * 1024UL)
+#define MIN_RING_SIZE		(4 * RING_SIZE_PER_CPU)
+#define MAX_RING_SIZE		(32 * RING_SIZE_PER_CPU)
 /* A log may be a symbolic link that moves on to another file. */
 #define FIND_PERIOD_NS		(100 * (s64)NSEC_PER_MSEC)
 #define MAX_LINKS		8
@@ -158,7 +158,8 @@ static void finish_record(struct log_recorder *recorder)
 	if (!recorder->body)
 		return;
 	memcpy(recorder->body, &stored, sizeof(stored));
-	spool__finish(recorder->spool, PERF_EVENT_UPDATE__LOG_NOTES, recorder->end - recorder->body);
+	spool__finish(recorder->spool, PERF_EVENT_UPDATE__LOG_NOTES,
+		      recorder->end - recorder->body);
 	recorder->body = NULL;
 	recorder->nr_lost = nr_lost;
 }
@@ -214,8 +215,8 @@ static int load(struct log_recorder *recorder)
 
 	/* libbpf finds tracepoints there. */
 	tracefs__mount();
-	skeleton->rodata->nr_logs = recorder->nr_logs;
-	skeleton->rodata->pid_namespace = namespace.st_ino;
+	skeleton->bss->nr_logs = recorder->nr_logs;
+	skeleton->bss->pid_namespace = namespace.st_ino;
 	ring_size = clamp(ring_size, MIN_RING_SIZE, MAX_RING_SIZE);
 	bpf_map__set_max_entries(skeleton->maps.writes, rounddown_pow_of_two(ring_size));
 	err = log_writes_bpf__load(skeleton) ?: log_writes_bpf__attach(skeleton);

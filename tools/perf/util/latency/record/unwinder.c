@@ -24,7 +24,7 @@ struct abi {
 };
 
 static const struct abi abis[PERF_SAMPLE_REGS_ABI_64 + 1] = {
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(__x86_64__)
 	[PERF_SAMPLE_REGS_ABI_32] = { 9, 4, 5, 0, UINT32_MAX, { 0, 2, 3, 1, 7, 6, 4, 5, 8 } },
 	[PERF_SAMPLE_REGS_ABI_64] = {
 		17, 7, 6, 14, UINT64_MAX,
