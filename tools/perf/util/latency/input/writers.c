@@ -86,7 +86,9 @@ static bool place_write(const struct log_writers *writers, const struct noted_wr
 		return false;
 
 	thread = model__thread(writers->model, noted->note.tid, time.value);
-	write->thread = noted->note.tid && thread && model_thread__has_schedule(thread) ? thread : NULL;
+	if (!noted->note.tid)
+		thread = NULL;
+	write->thread = thread && model_thread__has_schedule(thread) ? thread : NULL;
 	write->time = time.value;
 	write->previous = noted->previous_tick ? time.value - gap_ns : 0;
 	*bound = time.bound;
