@@ -142,7 +142,9 @@ def test_a_pipe_and_a_table_can_be_followed(tmp_path, server):
             return f"{datetime.now(timezone.utc).isoformat()},{name},{ms}\n"
         # More than a pipe holds.
         watcher.process.stdin.write("time,name,duration_ms\n" + row("fast", 1) * 20000)
-        watcher.process.stdin.write(row("slow", 7200000))
+        # The second line of such a row closes its quote, however often it has been seen.
+        broken = row('"two', "").rstrip(",\n") + '\nlines",1\n'
+        watcher.process.stdin.write(broken * 3 + row("slow", 7200000))
         watcher.process.stdin.close()
         dump = watcher.explained()
     assert (dump / "events.log").read_text().count("time,name,duration_ms\n") == 1

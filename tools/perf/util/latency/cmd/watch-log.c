@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/hash.h>
 #include <linux/kernel.h>
 
 #include "util/latency/input/load.h"
@@ -18,6 +19,7 @@
 #define LINES_WITHOUT_DURATION	20
 /* A stamp that is further ahead of the clock is in another zone, or from another machine. */
 #define AHEAD_NS		(2 * (s64)NSEC_PER_SEC)
+#define FAST_BITS		6
 
 /* Lines that were read at one time. Those with a trigger are the last to be forgotten. */
 struct lines {
@@ -160,7 +162,8 @@ static void place(struct watched_log *log, const struct watch *watch, struct tri
 	trigger->end_ns = clamp(stamp_ns + entry->resolution_ns, now_ns, now_ns + AHEAD_NS);
 }
 
-static void sift(struct watched_log *log, struct watch *watch, struct lines *lines,
+/* Returns true if the line has a duration and is no trigger. */
+static bool sift(struct watched_log *log, struct watch *watch, struct lines *lines,
 		 const char *text, size_t len)
 {
 	const struct watch_options *options = &watch->options;
@@ -176,7 +179,7 @@ static void sift(struct watched_log *log, struct watch *watch, struct lines *lin
 		watch_info("%s: none of %d lines had a duration; log one, or show where it is with --%s",
 			   log->log->path, LINES_WITHOUT_DURATION, LOG_OPT_FORMAT);
 	if (!is_slow && !(options->match && !regexec(&options->match_regex, line, 0, NULL, 0)))
-		return;
+		return duration_ns >= 0;
 
 	trigger = (struct trigger) {
 		.kind = is_slow ? TRIGGER_REQUEST : TRIGGER_MATCH, .source = log->source,
@@ -185,12 +188,45 @@ static void sift(struct watched_log *log, struct watch *watch, struct lines *lin
 	scnprintf(trigger.text, sizeof(trigger.text), "%s", line);
 	place(log, watch, &trigger);
 	lines->has_trigger |= watch__trigger(watch, &trigger);
+	return false;
+}
+
+/*
+ * A server that writes very many lines a second often writes the same one, stamp and all. If that
+ * was no trigger, it need not be parsed again. An entry can have several lines, so this holds
+ * only for a line that follows the end of an entry.
+ */
+static void sift_all(struct watched_log *log, struct watch *watch, struct lines *lines)
+{
+	struct { const char *text; size_t len; } fast[1 << FAST_BITS] = { }, *known;
+	bool is_between_entries = false, is_fast;
+	const char *end;
+
+	for (const char *line = lines->text; line < lines->text + lines->len; line = end + 1) {
+		u64 last_bytes = 0;
+		size_t len;
+
+		end = rawmemchr(line, '\n');
+		len = end - line;
+		if (len >= sizeof(last_bytes))
+			memcpy(&last_bytes, end - sizeof(last_bytes), sizeof(last_bytes));
+		known = &fast[hash_64(last_bytes + len, FAST_BITS)];
+		if (is_between_entries && len && known->len == len &&
+		    !memcmp(known->text, line, len))
+			continue;
+
+		is_fast = sift(log, watch, lines, line, len);
+		if (is_fast && is_between_entries) {
+			known->text = line;
+			known->len = len;
+		}
+		is_between_entries = is_fast;
+	}
 }
 
 static void take_block(struct watched_log *log, struct watch *watch, const struct log_block *block)
 {
 	struct lines *lines = malloc(sizeof(*lines) + block->len);
-	const char *end;
 
 	if ((block->nr_skipped || !lines) && may_complain(&log->skipped_told_ns))
 		watch_info("%s: skipped %llu bytes: a line was too long, or more was written than could be read",
@@ -207,10 +243,7 @@ static void take_block(struct watched_log *log, struct watch *watch, const struc
 	if (log->nr_lines && !block->offset)
 		log_sieve__restart(log->sieve);
 	log_sieve__learn(log->sieve, block->text, block->len);
-	for (const char *line = block->text; line < block->text + block->len; line = end + 1) {
-		end = rawmemchr(line, '\n');
-		sift(log, watch, lines, line, end - line);
-	}
+	sift_all(log, watch, lines);
 	log->has_durations |= lines->has_durations;
 }
 
