@@ -23,7 +23,7 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
-from benchlib import PERF, WORK, row
+from benchlib import PERF, WORK, cost_of, row
 from benchloads import Load, postgres, started, wait_until
 
 MOST_MB = 256
@@ -178,4 +178,25 @@ def bench_watch() -> None:
         raise SystemExit(f"error: the watch fell short; see {output}")
 
 
-BENCHES = {"watch": bench_watch}
+def bench_lines() -> None:
+    """The CPU time for a line of an access log in which no two are alike, beside that of awk."""
+    count, home = 1000000, WORK / "watch-lines"
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir()
+    stamp, output = time.strftime("%d/%b/%Y:%H:%M:%S %z"), home / "output"
+    text = "".join(f'10.0.0.{number % 200} - - [{stamp}] "GET /item/{number} HTTP/1.1" 200 600 '
+                   f'"-" "-" rt=0.00{number % 10}\n' for number in range(count))
+    with started(["sleep", "1d"]) as idle, output.open("w") as file, started(
+            [PERF, "clocks", "watch", "-p", idle.pid, "--events", "log", "--slower-than", "200ms"],
+            cwd=home, stdout=file, stderr=file) as watcher:
+        wait_until(lambda: "watching" in output.read_text(), "the watch has begun")
+        (home / "log").write_text(text + text[:text.index("rt=")] + "rt=0.300\n")
+        wait_until(lambda: "Saved" in output.read_text(), "the last line is noticed")
+        spent_ns = int(Path(f"/proc/{watcher.pid}/schedstat").read_text().split()[0])
+    peer = cost_of(["awk", "-F", "rt=", "$2 > 0.2", home / "log"])
+    row("watch: a line of an access log, beside awk", spent_ns / count / 1e3,
+        peer.cpu_s * 1e6 / count, "us")
+    shutil.rmtree(home)
+
+
+BENCHES = {"watch": bench_watch, "watch-lines": bench_lines}
