@@ -23,7 +23,8 @@
 static pthread_mutex_t sessions = PTHREAD_MUTEX_INITIALIZER, queue = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static sem_t is_held;
-static volatile int nr_calls;
+/* Counting after a call keeps the caller on the stack. */
+int nr_calls;
 
 static double now(clockid_t clock)
 {
