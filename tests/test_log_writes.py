@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -77,6 +78,35 @@ def test_a_logger_that_writes_later_gives_nothing(tmp_path, mode, said):
     record_logger(tmp_path, mode)
     entries, messages = entries_of(tmp_path / "data", tmp_path / "log")
     assert [tid for tid, _, _ in entries] == [-1] * 100 and said in messages
+
+
+PYTHON_LOGGER = """
+import logging, logging.handlers as handlers, queue, sys, threading, time
+file, lines = logging.FileHandler("log"), queue.Queue()
+file.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+listener = handlers.QueueListener(lines, file)
+listener.start()
+logging.root.addHandler(handlers.QueueHandler(lines) if sys.argv[1] == "queue" else file)
+def work():
+    for number in range(30):
+        time.sleep(0.004)
+        start = time.time()
+        time.sleep(0.02)
+        logging.error("GET /%d/%d took %.3f ms", threading.get_native_id(), number,
+                      (time.time() - start) * 1000)
+workers = [threading.Thread(target=work) for _ in range(2)]
+[one.start() for one in workers], [one.join() for one in workers], listener.stop()
+"""
+
+
+@pytest.mark.parametrize("handler", ["file", "queue"])
+def test_the_logging_of_python(tmp_path, handler):
+    perf(*RECORD, "-o", "data", "--log", "log", "--", sys.executable, "-c", PYTHON_LOGGER, handler,
+         cwd=tmp_path)
+    entries = entries_of(tmp_path / "data", tmp_path / "log")[0]
+    assert len(entries) == 60
+    assert [tid for tid, _, _ in entries] == [
+        int(text.split("/")[1]) if handler == "file" else -1 for _, _, text in entries]
 
 
 def test_the_recording_has_no_text_of_the_log_and_no_note_of_another_file(tmp_path):

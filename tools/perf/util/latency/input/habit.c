@@ -163,8 +163,10 @@ enum write_sign line_write__sign(const struct line_write *write, const struct mo
 		return SIGN_OWN;
 
 	/* The timer of an event loop flushes its buffer. */
+	if (is_timed && last->wait == WAIT_EVENTS)
+		return SIGN_HANDED;
 	if (is_timed)
-		return is_telling || last->wait == WAIT_EVENTS ? SIGN_HANDED : SIGN_EITHER;
+		return is_telling && !is_inside ? SIGN_HANDED : SIGN_EITHER;
 	if (is_inside && cpu_ns_of(write) > LOGGING_CPU_NS)
 		return SIGN_EITHER;
 	return is_woken_by(last, WAKE_THREAD) ? SIGN_HANDED : SIGN_UNKNOWN;
