@@ -16,7 +16,7 @@ from harness import (BUILD, GETPPID, PERF, SECOND, TOP, convert, parse_time, per
                      seconds, times_of)
 from scenarios_markers import marker_program
 from timelines import (MS, Trace, chain, convoy, iso_ns, length_ns, middle_ns, minute_of, record,
-                       search, show, stamp, timeline, trace_of)
+                       search, show, stamp, summed, timeline, trace_of)
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +112,18 @@ def test_the_critical_path_is_flow_events(tmp_path):
 def test_paths_share_their_arrows(tmp_path):
     wakes = [arrow[2:4] for arrow in flows_of(convoy(tmp_path, 5, 1)) if arrow[1] == "wakes"]
     assert wakes == [(tid, tid + 1) for tid in range(100, 105)]
+
+
+def test_sums_have_a_track_and_only_recorded_waits_have_arrows(tmp_path):
+    arrows = flows_of(summed(tmp_path))
+    trace = Trace(tmp_path / "trace.json")
+    assert [(ms, name, trace.names[start], trace.names[end])
+            for ms, name, start, end, _ in arrows if ms > 100] == [
+        (102, "waits for", "web", "db 102: short waits"),
+        (305, "wakes", "db 102: short waits", "web")]
+    assert {round(ms % 10, 1) for ms, *_ in arrows if ms <= 100} == {9.9, 0}
+    assert [[one.args[f"{state}_ns"] / MS for state in ("running", "blocked", "runnable")]
+            for one in trace.of("sum") if "101" in trace.names[one.track]] == [[2, 6.9, 1]] * 10
 
 
 def test_spans_that_overlap_get_tracks_of_their_own(short, tmp_path):

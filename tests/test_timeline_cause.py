@@ -8,8 +8,8 @@ from selenium.webdriver import ActionChains, Keys
 
 from harness import SECOND, perf
 from schedule_file import Schedule
-from timelines import (MS, chain, convoy, facts, follow, length_ns, pixels_of, rows, search,
-                       show_schedule, shown_ns)
+from timelines import (MS, chain, convoy, facts, follow, length_ns, pixels_of, pointing_at, rows,
+                       search, show_schedule, shown_ns, summed)
 
 STATES = ["running", "blocked", "runnable", "unknown"]
 
@@ -62,6 +62,7 @@ RECORDINGS = {
     "losses": (lambda path: chain(path, change=lambda s: s.lose(2, 25, 125)),
                "of its path is not in the recording"),
     "step": (lambda path: chain(path, change=with_a_step), "its thread was running in render"),
+    "summed": (summed, "102 was running in rebuild"),
     "event_loop": (shared_loop, "because it was held up by another request"),
 }
 
@@ -153,6 +154,24 @@ def test_the_flame_graph_of_a_request_and_of_a_stretch(tmp_path):
     page.press("m")
     assert flame(page) == {scan: 30, f"{cache};query;recv [k];[waiting for a CPU]": 2,
                            f"{cache};insert": 4}
+
+
+def test_summed_waits_have_their_totals_and_no_order(tmp_path):
+    page = show_schedule(summed(tmp_path))
+    page.press("n")
+    page.js("zoomTo(20e6, 40e6)")
+    page.settle()
+    top = page.js("return SPANS[0].lane.strip.top - view.scroll")
+    x, width = page.js("return [Math.round(view.x(25e6)), view.width]")
+    assert [pixels_of(page, state, [x, top + 6, 1, 6]) for state in STATES[:2]] == [1, 3]
+    # The path is dotted, and does not go from lane to lane.
+    assert width / 5 < pixels_of(page, "path", [0, top + 2, width, 1]) < width / 2
+    assert pixels_of(page, "path", [0, top + 20, width * 2 // 5, 1]) == 0
+
+    pointing_at(page, x, top + 8).click().perform()
+    assert page.text("#details h2") == "many short runs and waits"
+    assert page.texts("#details .note[data-name=summed]")
+    assert flame(page) == {"serve;parse": 2, "[many short waits]": 6.9, "[waiting for a CPU]": 1}
 
 
 def test_the_plot_is_the_way_in(tmp_path):

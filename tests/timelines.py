@@ -14,6 +14,7 @@ from selenium.webdriver import ActionChains, Keys
 from browser import shared_browser
 from harness import SECOND, info_of, perf, program
 from schedule_file import MS, Schedule
+from waits_file import SAMPLED, Waits
 
 DAY = 86400 * SECOND
 UNITS = {"ns": 1, "µs": 1000, "ms": MS, "s": SECOND}
@@ -154,6 +155,26 @@ def convoy(directory, nr_threads, nr_rounds):
                      "futex_wait [k]<lock<serve")
         schedule.line(starts[tid], now + step + 0.002, "GET /", tid)
         starts[tid], holder = now + step + 0.004, tid
+    return schedule.write()
+
+
+def summed(directory):
+    """For 100 ms a request calls thread 201 in short waits, and then it waits long for thread 102.
+
+    Those two are busy throughout, so the recorder has only their sums.
+    """
+    schedule, call = Waits(directory), "futex_wait [k]<call<serve"
+    for tid, name in {101: "web", 102: "db", 201: "cache"}.items():
+        schedule.name(tid, name)
+    for _ in range(10):
+        schedule.stretch(101, (2, 6.9, 1), blocked=0.1, stack="parse<serve", waits=call, by=201,
+                         flags=SAMPLED)
+    schedule.stretch(101, run=2, blocked=203, runnable=1, waits="futex_wait [k]<lock<serve", by=102)
+    schedule.stretch(101, run=4, stack="render<serve")
+    for _ in range(16):
+        schedule.stretch(201, (18, 2, 0), stack="answer<main", cpu=1)
+        schedule.stretch(102, (15, 5, 0), stack="rebuild<reload", cpu=2)
+    schedule.line(1, 309, "GET /", 101)
     return schedule.write()
 
 

@@ -112,8 +112,8 @@ class Stretch {
 			this.addRow(lane, hop, sample.frames, Math.floor(sample.ns * scale), RUNNING);
 			ns[RUNNING] -= Math.floor(sample.ns * scale);
 		}
-		["[running, not sampled]", "[short waits, summed]", "[waiting for a CPU]",
-			"[unknown: a part of a sum]"].forEach((name, state) =>
+		["[running, not sampled]", "[many short waits]", "[waiting for a CPU]",
+			"[unknown: short runs and waits]"].forEach((name, state) =>
 			this.addRow(lane, hop, [name], ns[state], state));
 		this.addStep(lane, start, end, hop, false);
 		this.notes = DATA.note_texts.filter(note => note.name === "summed");
