@@ -116,14 +116,14 @@ def test_the_pointer_names_selects_and_measures(page):
     assert length_ns(blocked) == pytest.approx(shown_ns(page) * 50 / x, rel=0.03)
 
 
-HOSTILE = ['</script><script>window.hit = 1</script>', '<!--<script>', '"]}, \\u0022 \\',
+HOSTILE = ['</script><script>window.hit = 1</script>', '--> --!> <!--<script>', '"]}, \\u0022 \\',
            '<img src=x onerror="window.hit = 1">', '${window.hit = 1} %s%n &lt; __proto__']
 
 
 def test_hostile_text_stays_text(tmp_path):
-    comm, symbol = '<b>"\\&\x1b', '</script><img/src=x/onerror=window.hit++>"\\'
+    comm, symbol = '<b>"\\&\x1b', '--></script><img/src=x/onerror=window.hit++>"\\'
     run("objcopy", "--redefine-sym", f"main={symbol}", program("workload"), tmp_path / comm)
-    data = record(tmp_path / "<i>.data", "--clocks", workload=tmp_path / comm)
+    data = record(tmp_path / "--><i>.data", "--clocks", workload=tmp_path / comm)
     middle, log = middle_ns(data), tmp_path / '<u>".log'
     lines = [f"{stamp(middle + i * MS)} duration=0.500ms {text}" for i, text in enumerate(HOSTILE)]
     log.write_bytes("\n".join(lines).encode() + f"\n{stamp(middle + 9 * MS)} odd ".encode()
@@ -143,8 +143,8 @@ def test_hostile_text_stays_text(tmp_path):
     assert "\\u0007\\u202e" in page.text("#details pre")
     assert search(page, "window.hit++", Keys.ENTER) and page.text("#details h2") == symbol
     assert any('<b>"\\&\\u001b' in label for label in page.texts(".label span"))
-    assert page.text("#title") == "<i>.data"
-    assert page.js("return window.hit") is None and len(page.texts("script, img, i, u")) == 3
+    assert page.text("#title") == "--><i>.data"
+    assert page.js("return window.hit") is None and len(page.texts("script, img, i, u")) == 2
 
 
 def test_eslint():

@@ -5,15 +5,18 @@
 #include "html.h"
 #include "json.h"
 
-/* JSON has a '<' only inside a string. With none left, no text can end the script element. */
+/*
+ * The JSON is in a comment, which a browser reads faster than an element. It has a '>' only
+ * inside a string, and with none left, no text can end that comment.
+ */
 static ssize_t write_escaped(void *cookie, const char *text, size_t size)
 {
 	const char *end = text + size, *bracket;
 	FILE *out = cookie;
 
-	for (; (bracket = memchr(text, '<', end - text)); text = bracket + 1) {
+	for (; (bracket = memchr(text, '>', end - text)); text = bracket + 1) {
 		fwrite(text, 1, bracket - text, out);
-		fputs("\\u003c", out);
+		fputs("\\u003e", out);
 	}
 	fwrite(text, 1, end - text, out);
 	return size;

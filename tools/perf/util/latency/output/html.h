@@ -13,7 +13,7 @@ extern const char flame_page_start[], flame_page_end[];
 extern const char timeline_page_start[], timeline_page_end[];
 
 /*
- * Write @start, the JSON that @print prints, and @end. No text in the JSON can end the element
+ * Write @start, the JSON that @print prints, and @end. No text in the JSON can end the comment
  * that holds it. Returns the result of @print, or -ENOMEM.
  */
 int html__write(FILE *file, const char *start, const char *end,

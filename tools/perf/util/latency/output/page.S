@@ -16,11 +16,11 @@ flame_page_start:
 	page_files theme.css
 	.ascii "</style>\n"
 	page_files flame.html
-	.asciz "<script id=data type=application/json>\n"
+	.asciz "<div id=data hidden><!--\n"
 
 	.globl flame_page_end
 flame_page_end:
-	.ascii "</script>\n<script>\n"
+	.ascii "\n--></div>\n<script>\n"
 	page_files text.js, flame.js, flame-main.js
 	.asciz "</script>\n"
 
@@ -36,14 +36,14 @@ timeline_page_start:
 	.incbin D3_LICENCE
 	.ascii "*/\n"
 	.incbin D3_SCRIPT
-	.ascii "</script>\n<script id=data type=application/json>\n"
+	.ascii "</script>\n<div id=data hidden><!--\n"
 #endif
 	.byte 0
 
 	.globl timeline_page_end
 timeline_page_end:
 #ifdef D3_SCRIPT
-	.ascii "</script>\n<script>\n"
+	.ascii "\n--></div>\n<script>\n"
 	page_files text.js, flame.js, packed.js, model.js, stretch.js, answer.js, wall.js, search.js
 	page_files view.js, draw.js, axis.js, plot.js, list.js, panel.js
 	page_files address.js, input.js, main.js

@@ -213,11 +213,11 @@ static void add_entries(struct timeline_page *page, struct packed *packed, const
 	packed__add(packed, lane->nr_entries);
 	for (size_t i = 0; i < lane->nr_entries; i++) {
 		const struct lane_entry *entry = &lane->entries[i];
+		s64 text = text_number(page, entry->text, name__len(entry->text));
 
 		packed__add(packed, entry->start - start, entry->end - entry->start,
 			    entry->request ? entry->request - slowest : -1,
-			    timeline_page__text(page, entry->label),
-			    text_number(page, entry->text, name__len(entry->text)),
+			    timeline_page__text(page, entry->label), text,
 			    timeline_page__text(page, entry->name),
 			    timeline_page__text(page, entry->source), entry->line,
 			    entry->bound <= INT64_MAX ? (s64)entry->bound : -1);
@@ -259,6 +259,25 @@ static void add_lane(struct timeline_page *page, struct packed *packed, const st
 	add_entries(page, packed, lane);
 }
 
+/* A label is often the end of its line, which comes just before it. Then it is only -length. */
+static void add_texts(const struct timeline_page *page, struct packed *packed)
+{
+	const char *last = "";
+	size_t last_len = 0;
+
+	for (size_t i = 0; i < names__nr(page->texts); i++) {
+		const char *text = names__at(page->texts, i);
+		size_t len = name__len(text);
+
+		if (len && len <= last_len && !memcmp(last + last_len - len, text, len))
+			packed__add(packed, -(s64)len);
+		else
+			packed__text(packed, text, len);
+		last = text;
+		last_len = len;
+	}
+}
+
 static int print_member(FILE *out, const char *key, struct packed *packed)
 {
 	fprintf(out, ",\n\"%s\":", key);
@@ -283,11 +302,7 @@ static int print_data(FILE *out, void *data)
 		add_lane(page, &lanes, &timeline->lanes[i], pieces.size);
 		add_pieces(page, &pieces, &timeline->lanes[i]);
 	}
-	for (size_t i = 0; i < names__nr(page->texts); i++) {
-		const char *name = names__at(page->texts, i);
-
-		packed__text(&texts, name, name__len(name));
-	}
+	add_texts(page, &texts);
 	err = print_member(out, "lanes", &lanes) ?: err;
 	err = print_member(out, "pieces", &pieces) ?: err;
 	err = print_member(out, "stacks", &page->stack_table) ?: err;

@@ -4,7 +4,7 @@
  * browser's history. All of it is numbers, but for the search, which only ever is text.
  */
 "use strict";
-/* global d3, BREAKS, DATA, GROUPS, LANES, SPANS, THREADS, view, byId, laneAt, textPlaces */
+/* global d3, BREAKS, DATA, GROUPS, LANES, SPANS, THREADS, view, byId, laneAt, textEnds */
 /* global filter, select, showLanes, zoomTo */
 /* exported followAddress, remember, rememberNow */
 
@@ -40,7 +40,7 @@ function itemOf(place) {
 		return null;
 	if (kind === "range" || kind === "thread")
 		return { kind, lane, start, end, span: spanAt(name) };
-	return (kind === "frame" || kind === "function") && name in textPlaces ?
+	return (kind === "frame" || kind === "function") && name in textEnds ?
 		{ kind, lane, start, end, name, depth } : null;
 }
 

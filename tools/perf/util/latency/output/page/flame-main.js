@@ -4,7 +4,7 @@
 /* global FlameGraph, FlameNode, STATE_NAMES, addSwatch, byId, countText, durationText, element */
 /* global printable */
 
-const PROFILE = JSON.parse(byId("data").textContent), root = new FlameNode("all");
+const PROFILE = JSON.parse(byId("data").firstChild.data), root = new FlameNode("all");
 const names = PROFILE.names.map(printable), searchBox = byId("search");
 
 for (const [ns, state, ...frames] of PROFILE.stacks)

@@ -71,11 +71,12 @@ function reveal(top, bottom) {
 }
 
 function resize() {
-	const [start, end] = view.x.domain(), { width } = view;
+	const [start, end] = view.x.domain(), { width, height } = view;
 
 	view.width = Math.max(scroller.clientWidth - byId("labels").offsetWidth, 1);
 	view.height = scroller.clientHeight;
-	redraw();
+	if (view.height !== height)
+		redraw();
 	if (view.width === width)
 		return;
 

@@ -8,19 +8,20 @@
 "use strict";
 /* global d3, Reader, byId, printable, unpack */
 /* exported DATA, PACKED, STACKS, THREADS, LANES, SPANS, GAPS, RUNNING, BLOCKED, RUNNABLE */
-/* exported UNKNOWN, firstFrom, itemsIn, loadModel, readWake, textOf, textPlaces */
+/* exported UNKNOWN, firstFrom, itemsIn, loadModel, readWake, textOf, textEnds */
 
-const { about: DATA, ...PACKED } = JSON.parse(byId("data").textContent);
+const { about: DATA, ...PACKED } = JSON.parse(byId("data").firstChild.data);
 const GAPS = DATA.gaps.map(([start, end]) => ({ start, end }));
 const [RUNNING, BLOCKED, RUNNABLE, UNKNOWN] = [0, 1, 2, 3];
 
 /* These are empty until loadModel() is done. THREADS also has those that are not shown. */
-let STACKS = [], THREADS = [], LANES = [], SPANS = [], textPlaces = [];
+let STACKS = [], THREADS = [], LANES = [], SPANS = [];
 let textBytes, pieceBytes;
-const texts = [];
+const texts = [], textEnds = [], textLengths = [];
 
 function textOf(number) {
-	return texts[number] ??= new Reader(textBytes, textPlaces[number]).text();
+	return texts[number] ??=
+		new Reader(textBytes, textEnds[number] - textLengths[number]).text(textLengths[number]);
 }
 
 /* The index of the first item of @row that ends at @time or later. */
@@ -188,7 +189,14 @@ async function loadModel() {
 
 	pieceBytes = pieces.bytes;
 	textBytes = all.bytes;
-	textPlaces = all.rest(() => all.skipText());
+	all.rest(() => {
+		const length = all.number();
+
+		if (length > 0)
+			all.at += length;
+		textEnds.push(length < 0 ? textEnds.at(-1) : all.at);
+		textLengths.push(Math.abs(length));
+	});
 	STACKS = [{ own: 0, frames: [], ownDepth: 0 }, ...stacks.rest(() => readStack(stacks))];
 	LANES = lanes.rest(number => new Lane(number).read(lanes));
 	THREADS = [...LANES, ...DATA.others.map(printable).map((title, i) =>

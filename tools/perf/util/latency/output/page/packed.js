@@ -27,17 +27,8 @@ class Reader {
 		return this.number() !== 0;
 	}
 
-	/* Pass over a text, and return where it was. */
-	skipText() {
-		const { at } = this, length = this.number();
-
-		this.at += length;
-		return at;
-	}
-
-	text() {
-		const length = this.number();
-
+	/* By default, its length comes first. */
+	text(length = this.number()) {
 		return printable(UTF8.decode(this.bytes.subarray(this.at, this.at += length)));
 	}
 

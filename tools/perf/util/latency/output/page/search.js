@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What has a piece of text in it, in any case. */
 "use strict";
-/* global d3, BLOCKED, BREAKS, DATA, LANES, STACKS, itemsIn, textOf, textPlaces */
+/* global d3, BLOCKED, BREAKS, DATA, LANES, STACKS, itemsIn, textOf, textEnds */
 /* exported Search, callsOf, longestFirst */
 
 let lowerCaseTexts;
@@ -41,7 +41,7 @@ class Search {
 	constructor(query) {
 		const wanted = query.toLowerCase(), has = text => text.toLowerCase().includes(wanted);
 
-		lowerCaseTexts ??= textPlaces.map((_, number) => textOf(number).toLowerCase());
+		lowerCaseTexts ??= textEnds.map((_, number) => textOf(number).toLowerCase());
 		this.query = query;
 		this.inText = lowerCaseTexts.map(text => text.includes(wanted));
 		/* By stack: the depth of each function that matches, at its outermost call. */
