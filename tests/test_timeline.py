@@ -15,8 +15,8 @@ from browser import npm_tools, shared_browser
 from harness import (BUILD, GETPPID, PERF, SECOND, TOP, convert, parse_time, perf, program, run,
                      seconds, times_of)
 from scenarios_markers import marker_program
-from timelines import (MS, Trace, chain, convoy, iso_ns, length_ns, middle_ns, minute_of, record,
-                       search, show, stamp, summed, timeline, trace_of)
+from timelines import (MS, Trace, chain, convoy, iso_ns, length_ns, middle_ns, minute_of,
+                       record, search, show, stamp, summed, timeline, trace_of)
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,7 @@ def test_sums_have_a_track_and_only_recorded_waits_have_arrows(tmp_path):
             for ms, name, start, end, _ in arrows if ms > 100] == [
         (102, "waits for", "web", "db 102: short waits"),
         (305, "wakes", "db 102: short waits", "web")]
-    assert {round(ms % 10, 1) for ms, *_ in arrows if ms <= 100} == {9.9, 0}
+    assert {ms % 10 for ms, *_ in arrows if ms <= 100} == {Decimal("9.9"), 0}
     assert [[one.args[f"{state}_ns"] / MS for state in ("running", "blocked", "runnable")]
             for one in trace.of("sum") if "101" in trace.names[one.track]] == [[2, 6.9, 1]] * 10
 

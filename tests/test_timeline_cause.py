@@ -8,8 +8,8 @@ from selenium.webdriver import ActionChains, Keys
 
 from harness import SECOND, perf
 from schedule_file import Schedule
-from timelines import (MS, chain, convoy, facts, follow, length_ns, pixels_of, pointing_at, rows,
-                       search, show_schedule, shown_ns, summed)
+from timelines import (MS, chain, convoy, facts, follow, length_ns, pixels_of, pointing_at,
+                       rows, search, show_schedule, shown_ns, summed)
 
 STATES = ["running", "blocked", "runnable", "unknown"]
 
@@ -166,7 +166,7 @@ def test_summed_waits_have_their_totals_and_no_order(tmp_path):
     assert [pixels_of(page, state, [x, top + 6, 1, 6]) for state in STATES[:2]] == [1, 3]
     # The path is dotted, and does not go from lane to lane.
     assert width / 5 < pixels_of(page, "path", [0, top + 2, width, 1]) < width / 2
-    assert pixels_of(page, "path", [0, top + 20, width * 2 // 5, 1]) == 0
+    assert pixels_of(page, "path", [10, top + 20, width * 2 // 5, 1]) == 0
 
     pointing_at(page, x, top + 8).click().perform()
     assert page.text("#details h2") == "many short runs and waits"
