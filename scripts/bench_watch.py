@@ -112,8 +112,9 @@ def findings_of(dump: Path) -> list[dict[str, Any]]:
     command = shlex.split((dump / "trigger.txt").read_text().splitlines()[-1])
     output = subprocess.run([*command, "--json"], cwd=dump, capture_output=True).stdout
     printed = " ".join((dump / "explanation.txt").read_text().split())
+    # The sentence ends with other programs, whose files may have changed since.
     return [one for one in json.loads(output or '{"slowest": []}')["slowest"]
-            if " ".join((one["because"] or "").split()) in printed]
+            if " ".join(one["because"].split(", which was taken")[0].split()) in printed]
 
 
 def bench_watch() -> None:
