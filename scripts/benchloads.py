@@ -24,8 +24,9 @@ CLIENTS = 8
 def started(command: Command, **more: Any) -> Iterator[subprocess.Popen[bytes]]:
     """At the end it is killed, and so is all that it has started."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    more.setdefault("stdout", subprocess.DEVNULL)
     with subprocess.Popen([str(word) for word in command], start_new_session=True,
-                          **{"stdout": subprocess.DEVNULL, **more}) as process:
+                          **more) as process:
         try:
             yield process
         finally:

@@ -156,3 +156,4 @@ unpack_arm64() {
 [ -z "$needs_postgres" ] || step postgres unpack_postgres
 [ -z "$needs_servers" ] || step servers unpack_servers
 [ -z "$needs_arm64" ] || step arm64-packages unpack_arm64
+[[ " $* " != *" test "* || $BASE != 6.12 ]] || "$TOP/scripts/debian-kernel.sh"

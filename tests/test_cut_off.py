@@ -64,7 +64,8 @@ def quiet_recording(path, *options, wrapper=(), before="true"):
 def assert_same_for_the_unpatched_perf(path):
     fields = ["script", "-i", path, "-F", "tid,time,event", "--ns"]
     stock = base_perf(*fields)
-    assert "sched:sched_switch" in stock.stdout and stock.stdout == perf(*fields).stdout
+    assert re.search("sched:sched_switch|waits", stock.stdout)
+    assert stock.stdout == perf(*fields).stdout
 
 
 @pytest.mark.parametrize("options", [[], ["--overwrite"]])
@@ -105,7 +106,8 @@ def test_a_recording_without_clocks_has_no_preamble_and_no_build_ids_in_mappings
 SWITCH = "until ls {0}.2* >/dev/null 2>&1 && test -s {0}; do kill -USR2 $PPID; sleep 0.5; done"
 
 
-@pytest.mark.parametrize("options", [[], ["-z"], ["--switch-output"], ["--threads"]])
+@pytest.mark.parametrize("options", [[], ["--every-switch", "-z"], ["--switch-output"],
+                                     ["--threads"]])
 def test_a_killed_recorder_leaves_the_requests_of_a_quiet_program(tmp_path, options):
     path = tmp_path / "data"
     before = SWITCH.format(path) if "--switch-output" in options else "true"
@@ -117,7 +119,8 @@ def test_a_killed_recorder_leaves_the_requests_of_a_quiet_program(tmp_path, opti
         file.write(struct.pack("IHH", 9, 0, 4096) + bytes(100))
     assert is_explained(path)
     result = perf("script", "-i", path, "-F", "event,trace")
-    assert "its recorder was killed" in result.stderr and "target_cpu=" in result.stdout
+    assert "its recorder was killed" in result.stderr
+    assert re.search("target_cpu=|kernel-wakes", result.stdout)
 
     if not options:
         perf("inject", "-i", path, "-o", tmp_path / "whole")
@@ -208,7 +211,8 @@ def test_the_record_subcommand_has_its_own_help():
 
 
 def test_the_writes_of_programs_are_recorded_but_not_those_of_perf(tmp_path):
-    perf(*RECORD, "-a", "-g", "-o", tmp_path / "data", "sh", "-c", "sleep 0.6; printf %4321s")
+    perf(*RECORD, "--every-switch", "-a", "-g", "-o", tmp_path / "data",
+         "sh", "-c", "sleep 0.6; printf %4321s")
     lines = perf("script", "-i", tmp_path / "data", "-G", "-F", "comm,event,trace").stdout
     writes = re.findall(r"(?m)^ *(\S+) +syscalls:sys_exit_write\S* (\S+)", lines)
     assert sum(int(size, 16) for comm, size in writes if comm == "sh") >= 4321

@@ -49,7 +49,8 @@ def test_a_request_of_short_waits_is_explained_and_all_commands_agree(tmp_path):
     report = perf("report", "-i", schedule.data, "--stdio", "--no-children", "-g", "none", "-n",
                   "-s", "sym", *source).stdout
     assert report.split("[.] parse")[0].split()[-1] == "720"
-    assert base_perf("script", "-f", "-i", schedule.data, "-F", "event").stdout.count("waits") == 370
+    events = base_perf("script", "-f", "-i", schedule.data, "-F", "event").stdout
+    assert events.count("waits") == 370
 
 
 @pytest.mark.parametrize("start, end, expected", [

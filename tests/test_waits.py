@@ -53,7 +53,6 @@ def requests(data, log):
     return sorted(json.loads(answer)["slowest"], key=lambda one: one["line"])
 
 
-
 def eventually(condition):
     end = time.monotonic() + 60
     while not (is_met := condition()) and time.monotonic() < end:
@@ -106,7 +105,8 @@ def test_a_busy_neighbour_leaves_nothing_in_the_file(tmp_path):
     forks = "while :; do /bin/true; done"
     with running(waiter(), "threads", 1) as idle, \
             running(waiter(), "chatter", is_ready=False) as chatter, \
-            running("sh", "-c", forks, is_ready=False), recording(tmp_path / "data", "-p", idle.pid):
+            running("sh", "-c", forks, is_ready=False), \
+            recording(tmp_path / "data", "-p", idle.pid):
         time.sleep(1)
     text = perf("script", "-i", tmp_path / "data", "-F", "pid", "--show-task-events",
                 "--show-mmap-events").stdout

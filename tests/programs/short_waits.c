@@ -19,7 +19,6 @@
 #define MS		1000000LL
 /* It keeps a loop from being dropped, and a last call from becoming a jump. */
 #define BARRIER()	atomic_signal_fence(memory_order_seq_cst)
-#define PLACE		static __attribute__((noipa))
 
 static int there[2], back[2];
 
@@ -56,39 +55,39 @@ static void *echo(void *arg)
 	return arg;
 }
 
-PLACE void chatter(long nr)
+static __attribute__((noipa)) void chatter(long nr)
 {
 	while (nr--)
 		pass_byte(there[1], back[0]);
 }
 
-PLACE void take_naps(void)
+static __attribute__((noipa)) void take_naps(void)
 {
 	for (int i = 0; i < 3000; i++)
 		usleep(50);
 }
 
-PLACE void sleep_long(void)
+static __attribute__((noipa)) void sleep_long(void)
 {
 	chatter(1000);
 	usleep(500000);
 	chatter(10);
 }
 
-PLACE void *stay_asleep(void *arg)
+static __attribute__((noipa)) void *stay_asleep(void *arg)
 {
 	pause();
 	BARRIER();
 	return arg;
 }
 
-PLACE void ask_neighbour(void)
+static __attribute__((noipa)) void ask_neighbour(void)
 {
 	pass_byte(3, STDIN_FILENO);
 	BARRIER();
 }
 
-PLACE void work_out_answer(void)
+static __attribute__((noipa)) void work_out_answer(void)
 {
 	for (long long end = now(CLOCK_THREAD_CPUTIME_ID) + 100 * MS;
 	     now(CLOCK_THREAD_CPUTIME_ID) < end;) {

@@ -374,6 +374,11 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *prev, struct task
 	return 0;
 }
 
+static __always_inline bool needs_stack(const struct wait_record *record)
+{
+	return record->flags & WAIT_IS_BLOCKED || record->end_ns - record->out_ns >= STARVED_NS;
+}
+
 static __always_inline int resume(void *ctx)
 {
 	struct cpu_state *cpu = this_cpu();
@@ -390,13 +395,11 @@ static __always_inline int resume(void *ctx)
 
 	task = bpf_get_current_task_btf();
 	thread = living_thread_of(task);
-	/* Not every kernel reports every switch, and a recorded thread is not to lose a wait by it. */
+	/* A kernel may fail to report a switch. That is not to cost a recorded thread its wait. */
 	if (thread && !was_seen && is_followed(thread, bpf_ktime_get_ns()))
 		switch_in(cpu, thread, task, bpf_ktime_get_ns());
 	if (thread && thread->now.since_ns == cpu->due.end_ns)
-		send(ctx, thread, &cpu->due,
-		     cpu->due.flags & WAIT_IS_BLOCKED ||
-		     cpu->due.end_ns - cpu->due.out_ns >= STARVED_NS ? OUTPUT_WAITS : OUTPUT_TOTALS);
+		send(ctx, thread, &cpu->due, needs_stack(&cpu->due) ? OUTPUT_WAITS : OUTPUT_TOTALS);
 	cpu->due.end_ns = 0;
 	return 0;
 }

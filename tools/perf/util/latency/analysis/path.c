@@ -188,12 +188,13 @@ static u64 running_ns(const struct model_thread *thread, s64 start, s64 end)
 
 	for_each_slice(slice, thread, start, end) {
 		const struct sum *sum = model_thread__sum(thread, slice);
+		u64 inside_ns = slice__overlap_ns(slice, start, end);
 
 		if (sum)
-			ns += (double)sum->ns[STATE_RUNNING] * slice__overlap_ns(slice, start, end) /
+			ns += (double)sum->ns[STATE_RUNNING] * inside_ns /
 			      (slice__end(slice) - slice->start);
 		else if (slice->state == STATE_RUNNING)
-			ns += slice__overlap_ns(slice, start, end);
+			ns += inside_ns;
 	}
 	return ns;
 }

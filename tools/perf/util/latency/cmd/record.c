@@ -153,7 +153,8 @@ static void add_output_events(struct request_record *record)
 		bool is_chosen = record->has_call_graph && strstr(stacks[i], "dwarf");
 
 		snprintf(record->outputs[i], sizeof(record->outputs[i]),
-			 "bpf-output/no-inherit,name='%s'%s/", names[i], is_chosen ? "" : stacks[i]);
+			 "bpf-output/no-inherit,name='%s'%s/", names[i],
+			 is_chosen ? "" : stacks[i]);
 		add(record, "-e");
 		add(record, record->outputs[i]);
 		add(record, "--any-task");

@@ -108,7 +108,10 @@ void stretches__wake(struct stretches *stretches, const struct wake_record *reco
 		stretches->endings[stretches->nr_endings - 1] = (struct ending) { *record, wake };
 }
 
-#define compare(a, b)	(((a) > (b)) - ((a) < (b)))
+static int compare(u64 a, u64 b)
+{
+	return (a > b) - (a < b);
+}
 
 static int by_wait(const void *left, const void *right)
 {

@@ -26,10 +26,10 @@ static int see_symbol(void *context, const char *name, char type __maybe_unused,
 {
 	/* A range with no symbol for its end is one function. */
 	static const char * const bounds[TEXT_NR][2] = {
-		[TEXT_HARDIRQ]		= { "__irqentry_text_start", "__irqentry_text_end" },
-		[TEXT_FRED]		= { "asm_fred_entrypoint_user", "asm_fred_entry_from_kvm" },
-		[TEXT_SOFTIRQ]		= { "__softirqentry_text_start", "__softirqentry_text_end" },
-		[TEXT_HANDLE_SOFTIRQS]	= { "handle_softirqs" },
+		[TEXT_HARDIRQ] = { "__irqentry_text_start", "__irqentry_text_end" },
+		[TEXT_FRED] = { "asm_fred_entrypoint_user", "asm_fred_entry_from_kvm" },
+		[TEXT_SOFTIRQ] = { "__softirqentry_text_start", "__softirqentry_text_end" },
+		[TEXT_HANDLE_SOFTIRQS] = { "handle_softirqs" },
 	};
 	struct kernel_text *text = context;
 
@@ -50,7 +50,7 @@ static int see_symbol(void *context, const char *name, char type __maybe_unused,
 
 	text->has_exit_tracepoint |= !strcmp(name, "__traceiter_sched_exit_tp");
 	if (strstarts(name, "finish_task_switch") && !strstr(name, ".cold"))
-		strlcpy(text->finish_switch, name, sizeof(text->finish_switch));
+		scnprintf(text->finish_switch, sizeof(text->finish_switch), "%s", name);
 	return 0;
 }
 
@@ -71,7 +71,7 @@ static void fit(struct waits_bpf *skel, const struct kernel_text *text, u64 cgro
 	bpf_program__set_autoload(skel->progs.on_finish_switch, !text->has_exit_tracepoint);
 }
 
-static const char *attach(struct waits_bpf *skel, const struct kernel_text *text)
+static const char *attach_all(struct waits_bpf *skel, const struct kernel_text *text)
 {
 	if (waits_bpf__attach(skel))
 		return "the kernel refused to attach the BPF program; -v says why";
@@ -107,7 +107,7 @@ const char *waits__load(u64 cgroup_id)
 	err = waits_bpf__load(waits.skel);
 	obstacle = err == -EPERM ? "BPF is not permitted" :
 		   err ? "the kernel refused the BPF program; -v says why" :
-		   attach(waits.skel, &text);
+		   attach_all(waits.skel, &text);
 	if (!obstacle) {
 		waits.news = ring_buffer__new(bpf_map__fd(waits.skel->maps.news), waits__take_news,
 					      NULL, NULL);

@@ -34,7 +34,7 @@ static const u8 places[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 18, 17, 20, 20, 2
 #define PLACE_OF_IP	32
 #else
 #define NR_REGISTERS	0
-#define PLACE(number)	0
+#define PLACE(number)	(number)
 #define PLACE_OF_SP	0
 #define PLACE_OF_IP	0
 #endif

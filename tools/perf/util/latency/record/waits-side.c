@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include <perf/threadmap.h>
 
 #include "util/backport.h"
@@ -164,7 +163,7 @@ int waits__take_news(void *context __maybe_unused, void *data, size_t size __may
 		{ PERF_RECORD_COMM, 0, sizeof(record.comm) + out->machine->id_hdr_size },
 		news->pid, news->tid, "",
 	};
-	strlcpy(record.comm.comm, news->name, sizeof(news->name));
+	memcpy(record.comm.comm, news->name, sizeof(news->name) - 1);
 	return perf_tool__process_synth_event(out->tool, &record, out->machine, out->process);
 }
 

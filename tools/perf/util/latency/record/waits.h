@@ -63,10 +63,10 @@ int waits__stop(void);
 
 #define waits__load(cgroup_id)		((void)(cgroup_id), "this perf was built without BPF")
 #define waits__unload()			((void)0)
-#define waits__prepare(evlist, opts)	0
+#define waits__prepare(evlist, opts)	((void)(evlist), (void)(opts), 0)
 #define waits__open()			0
 #define waits__start(output)		((void)(output), 0)
-#define waits__update(ends_file)	0
+#define waits__update(ends_file)	((void)(ends_file), 0)
 #define waits__has_targets()		false
 #define waits__filter(map, context, bytes, size, push)	push(map, context, bytes, size)
 #define waits__synthesize()		((void)0)
