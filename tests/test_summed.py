@@ -184,6 +184,18 @@ def test_a_summed_rival_counts_only_where_it_must_have_had_the_cpu(tmp_path, fla
     assert because(schedule.write()) == f"its thread was waiting for a CPU (80.000 ms), {words}"
 
 
+def test_a_small_rival_does_not_hide_the_summed_ones(tmp_path):
+    schedule = Waits(tmp_path)
+    schedule.name(202, "cron")
+    schedule.stretch(101, run=1, runnable=100)
+    schedule.stretch(101, run=1)
+    schedule.stretch(201, (80, 0, 22), flags=MOVED)
+    schedule.stretch(202, run=20, start=30)
+    schedule.line(0.5, 101.5, "GET /", 101)
+    assert because(schedule.write()).endswith(
+        "taken by cron 202 (20.000 ms), but mostly by threads that are not known")
+
+
 def test_requests_inside_sums_are_not_taken_as_ordinary(tmp_path):
     schedule = Waits(tmp_path)
     busy(schedule, 101, 30)

@@ -167,6 +167,7 @@ static void put_activity(FILE *out, const struct cause *cause)
 static void put_rivals(FILE *out, const struct cause *cause)
 {
 	char text[TEXT_MAX];
+	u64 named_ns = 0;
 
 	if (cause->kind == STEP_RUNNABLE && !cause->nr_rivals && !cause->quota)
 		fputs(cause->is_summed || cause->has_summed_rivals ?
@@ -182,7 +183,10 @@ static void put_rivals(FILE *out, const struct cause *cause)
 		if (rival->function)
 			fprintf(out, " in %s", rival->function);
 		fprintf(out, " (%s)", text__ms(text, rival->ns));
+		named_ns += rival->ns;
 	}
+	if (named_ns && 2 * named_ns < cause->ns && cause->has_summed_rivals)
+		fputs(", but mostly by threads that are not known", out);
 }
 
 static void put_rule(FILE *out, const struct cause *cause)
