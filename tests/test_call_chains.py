@@ -214,7 +214,7 @@ def test_without_unwinding_the_secret_is_there(tmp_path):
 
 
 @pytest.mark.parametrize("options", [
-    "", "--every-switch", "-z", "--aio", "--overwrite", "--switch-output=4K",
+    "", "--every-switch", "-z", "--aio", "--threads", "--overwrite", "--switch-output=4K",
     "--call-graph=dwarf,32768", "-e page-faults/period=1,call-graph=dwarf/u"])
 def test_no_stack_byte_is_in_the_file(tmp_path, options):
     perf(*RECORD, "-o", tmp_path / "data", *options.split(), "--", cases(), "plain",
