@@ -158,7 +158,7 @@ def vm_selftests(directory):
     latch = next(line.split()[0] for line in (KERNEL / "System.map").open()
                  if line.endswith(" clock_latch\n"))
     vm(directory, f"selftests.sh 0x{latch} " + " ".join(path.name for path in programs),
-       tools() + programs, "-w", "-a", KUNIT)
+       tools() + programs, "-w", "-t", "1500", "-a", KUNIT, timeout=1600)
 
 
 @scenario

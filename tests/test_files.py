@@ -23,6 +23,10 @@ def test_public_files_read_as_in_the_unpatched_perf(path):
         assert (ours.returncode, ours.stdout) == (0, theirs.stdout)
         assert "cannot decode trace that the file's index does not list" in ours.stderr
         return
+    if path.name == "zstd2-6.16.data" and BASE == "6.12":
+        # The unpatched perf does not know its compressed records.
+        assert (ours.returncode, ours.stderr) == (0, "") and ours.stdout and theirs.returncode
+        return
     assert (ours.returncode, ours.stdout, ours.stderr) == (
         theirs.returncode, theirs.stdout, theirs.stderr)
 

@@ -9,10 +9,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct clock_model *model = clock_model__new();
-	struct clock_sync *sync = clock_sync__new(model, CLK_SYSTEM_MASK);
+	struct clock_sync *sync = clock_sync__new(model, CLK_SYSTEM_MASK | CLK_AUX_MASK);
 	struct sync_point point = { };
 	struct clock_answer answer;
-	__u64 words[2 + 16];
+	__u64 words[2 + 16 + PERF_CLOCK_AUX_NR];
 	static FILE *null;
 
 	null = null ?: fopen("/dev/null", "w");
@@ -40,6 +40,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		struct clock_time time = { point.value[clk] / 2, 0 };
 
 		clock_model__convert(model, clk, CLK_MONO_RAW, -1, time, &answer);
+	}
+
+	for_each_clk(clk, CLK_AUX_MASK) {
+		struct clock_time time = { point.aux[clk - CLK_AUX].value, 0 };
+
+		clock_model__convert(model, clk, CLK_PERF, -1, time, &answer);
 	}
 
 	clock_sync__delete(sync);
