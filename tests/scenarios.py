@@ -52,8 +52,8 @@ def tools():
 
 
 def selftest(name, *flags, suffix=""):
-    return program(name + suffix, "-isystem", KERNEL / "usr/include", "-I", SELFTESTS.parent,
-                   "-pthread", *flags, source=SELFTESTS / f"{name}.c")
+    return program(name + suffix, "-isystem", KERNEL / "usr/include", "-pthread", *flags,
+                   source=SELFTESTS / f"{name}.c")
 
 
 def renamed(path, name):
@@ -154,6 +154,8 @@ def vm_selftests(directory):
     if not ARM64:
         programs += [selftest(name, "-m32", "-idirafter", "/usr/include/x86_64-linux-gnu",
                               suffix="_32") for name in OUR_SELFTESTS]
+    # They are only compared with the unpatched kernel, which the tests of 7.3 do without.
+    if not ARM64 and BASE == "6.12":
         programs += [selftest(name) for name in BASE_SELFTESTS]
     latch = next(line.split()[0] for line in (KERNEL / "System.map").open()
                  if line.endswith(" clock_latch\n"))
