@@ -96,6 +96,9 @@ void notrace clock_snapshot_take_aux(void (*take)(struct clock_snapshot *snap),
 	do {
 		seq = read_seqcount_latch(&latch_seq);
 		take(snap);
+		/* To KCSAN, the end of that read section was also the end of this one. */
+		kcsan_atomic_next(KCSAN_SEQLOCK_REGION_MAX);
+
 		aux->last_break = latch[__ffs(mask)][seq & 1].last_break;
 		for_each_set_bit(index, &mask, CLOCK_AUX_NR) {
 			const struct aux_lines *lines = &latch[index][seq & 1];
