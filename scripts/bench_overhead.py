@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """What each recorder costs a saturated server. It takes root.
 
-The load never stops. A round starts one recorder, lets it settle, and measures the throughput for
-half a second; then it kills the recorder and measures again at once. A shared machine changes its
-speed within seconds, so only such near pairs can be compared. Each row gets rounds until the
-standard error of its mean is under its limit.
+The load never stops. A round starts one recorder, lets it settle, measures the throughput and kills
+it. That is held against the throughput just before and just after, since a shared machine changes
+its speed within seconds. Each row gets rounds until the standard error of its mean is small enough.
 
 OVERHEAD=REGEX picks rows. OVERHEAD_SECONDS limits the time for each server.
 """
@@ -24,17 +23,16 @@ from pathlib import Path
 from benchlib import BASE_PERF, PERF, Command, row
 from benchloads import Load, directory, nginx, postgres, started, wait_until
 
-SECONDS, SETTLE_SECONDS = 0.5, 1.0
+BARE_SECONDS, SETTLE_SECONDS = 0.8, 1.0
 OFFCPUTIME = "/usr/sbin/offcputime"
 
 
 @dataclass
 class Recorder:
-    """It does some work once in each cycle of seconds, and a round may meet any part of that."""
     name: str
     command: Command
     most_error: float = 0.02
-    cycle: float = 0
+    seconds: float = 1.5
     # With the recorder and without, and the bytes that it writes in a second.
     rates: list[float] = field(default_factory=list)
     bare: list[float] = field(default_factory=list)
@@ -49,7 +47,7 @@ class Recorder:
 
     def is_done(self) -> bool:
         """A few rounds can agree by chance."""
-        return len(self.rates) * self.most_error >= 0.1 and self.error() < self.most_error
+        return len(self.rates) * self.most_error >= 0.08 and self.error() < self.most_error
 
 
 def recorders(load: Load, idle: int) -> list[Recorder]:
@@ -59,11 +57,11 @@ def recorders(load: Load, idle: int) -> list[Recorder]:
     return [
         Recorder("record -p", [*ours, "-p", load.pid], 0.01),
         Recorder("record -a", [*ours, "-a"]),
-        Recorder("record -a --call-graph fp", [*ours, "-a", "--call-graph", "fp"]),
         *[Recorder("record -p --log", [*ours, "-p", load.pid, "--log", load.log])] * logs_all,
         Recorder("record -p of an idle neighbour", [*ours, "-p", idle]),
+        # It ends a part of its recording every five seconds, and that has to be measured too.
         Recorder("watch -p", [PERF, "clocks", "watch", "-p", load.pid, "--events", load.log,
-                              "--slower-than", "200ms", "-o", "dumps"], 0.01, cycle=5),
+                              "--slower-than", "200ms", "-o", "dumps"], 0.01, seconds=5),
         Recorder("record -p --every-switch", [*ours, "--every-switch", "-p", load.pids()]),
         Recorder("bcc's offcputime -m 1000", [OFFCPUTIME, "-m", 1000]),
         Recorder("unpatched record -g -F 999 -p", [*unpatched, "-F", 999, "-p", load.pids()]),
@@ -85,7 +83,8 @@ def is_recording(recorder: Recorder, process: subprocess.Popen[bytes], home: Pat
     return size_of(home / "data") > 0 or "watching" in messages
 
 
-def measure(recorder: Recorder, load: Load) -> None:
+def measure(recorder: Recorder, load: Load, before: float) -> float:
+    """Takes and returns the throughput without a recorder."""
     # These would fill the disk, and writing them back would disturb the measurements.
     for path in load.counted:
         os.truncate(path, 0)
@@ -93,9 +92,9 @@ def measure(recorder: Recorder, load: Load) -> None:
     with directory() as home, (home / "messages").open("w") as messages:
         with started(recorder.command, cwd=home, stderr=messages) as process:
             wait_until(lambda: is_recording(recorder, process, home), f"{recorder.name} records")
-            time.sleep(SETTLE_SECONDS + random.uniform(0, recorder.cycle))
+            time.sleep(SETTLE_SECONDS)
             size, start = size_of(home / "data"), time.perf_counter()
-            recorder.rates.append(load.rate(SECONDS))
+            recorder.rates.append(load.rate(recorder.seconds))
             recorder.written.append((size_of(home / "data") - size) /
                                     (time.perf_counter() - start))
             is_recording(recorder, process, home)
@@ -103,7 +102,9 @@ def measure(recorder: Recorder, load: Load) -> None:
         # The kernel takes a moment to remove its events and programs.
         (home / "data").unlink(missing_ok=True)
         time.sleep(0.15)
-        recorder.bare.append(load.rate(SECONDS))
+        after = load.rate(BARE_SECONDS)
+    recorder.bare.append((before + after) / 2)
+    return after
 
 
 def bench_server(name: str, server: Callable[[], AbstractContextManager[Load]]) -> None:
@@ -111,9 +112,10 @@ def bench_server(name: str, server: Callable[[], AbstractContextManager[Load]]) 
     with started(["sleep", "1d"]) as idle, server() as load:
         rows = [one for one in recorders(load, idle.pid)
                 if re.search(os.environ.get("OVERHEAD", ""), f"{name}: {one.name}")]
+        bare = load.rate(BARE_SECONDS)
         while (due := [one for one in rows if not one.is_done()]) and time.monotonic() < end:
             for one in random.sample(due, len(due)):
-                measure(one, load)
+                bare = measure(one, load, bare)
 
     for one in rows:
         error = f"{one.error():.3f}" if one.rates[1:] else "?"
