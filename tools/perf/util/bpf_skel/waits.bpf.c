@@ -21,6 +21,9 @@
 /* A thread is busy once it has made 64 switches more than one in each SWITCH_NS. */
 #define SWITCH_NS	(500 * US)
 #define BUSY_NS		(64 * SWITCH_NS)
+/* A CPU is busy once it has made 1024 switches more than one in each CPU_SWITCH_NS. */
+#define CPU_SWITCH_NS	(100 * US)
+#define CPU_BUSY_NS	(1024 * CPU_SWITCH_NS)
 /* So many writes in a row are kept of a thread that has not written for a while. */
 #define WRITES_IN_A_ROW	32
 /* A waker is recorded for this long, if it is no more than so many threads from a target. */
@@ -50,7 +53,7 @@ struct bpf_iter__task___waits {
 struct cpu_state {
 	/* The record of the thread that is being switched to. It is due if it has an end. */
 	struct wait_record due;
-	__u64 contended_until_ns, frames[WAKE_FRAMES];
+	__u64 busy_until_ns, contended_until_ns, frames[WAKE_FRAMES];
 	/* The task for which on_switch() has run, and resume() has not yet. */
 	__u64 next;
 };
@@ -73,8 +76,8 @@ const volatile struct text_range interrupt_text[TEXT_NR];
 
 /* on_return() was not attached before this time. The recorder sets it, from @stamped_ns. */
 __u64 writes_since_ns, stamped_ns;
-/* When the busy threads were last beyond their budget. */
-__u64 summed_ns;
+/* When a CPU was last busy, or the busy threads were beyond their budget. */
+__u64 busy_ns;
 
 /* The iterator is to tell of every thread, since a file ends. */
 bool look_is_last;
@@ -297,7 +300,7 @@ static __always_inline void pay(struct thread *thread, enum budget budget, __u64
 	} else if (budget == BUDGET_BUSY) {
 		spend(BUDGET_BUSY, now_ns);
 		if (period_ns(BUDGET_BUSY, now_ns))
-			summed_ns = now_ns;
+			busy_ns = now_ns;
 	} else {
 		spend(BUDGET_QUIET, now_ns);
 	}
@@ -359,6 +362,10 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *prev, struct task
 	if (!cpu)
 		return 0;
 	cpu->next = (__u64)next;
+	run_ahead(&cpu->busy_until_ns, now_ns, CPU_SWITCH_NS, 2 * CPU_BUSY_NS);
+	/* All CPUs share this variable, so it is seldom written. */
+	if (cpu->busy_until_ns > now_ns + CPU_BUSY_NS && now_ns > busy_ns + CPU_BUSY_NS)
+		busy_ns = now_ns;
 	starved_ns = in ? switch_in(cpu, in, next, now_ns) : 0;
 	if (!out)
 		return 0;

@@ -22,7 +22,7 @@
 /* Looks at the threads are this far apart, and take at most 1 part in so many of the time. */
 #define LOOK_EVERY_NS	(400 * (s64)NSEC_PER_MSEC)
 #define LOOK_PARTS	200
-/* Writes are seen again once nothing has been summed for this long. */
+/* Writes are seen again once nothing has been busy for this long. */
 #define CALM_NS		(2 * (s64)NSEC_PER_SEC)
 
 struct waits waits;
@@ -189,13 +189,13 @@ int waits__start(const struct waits_output *output)
 }
 
 /*
- * Writes help to find the thread of a line. Seeing them slows every system call, and where
- * threads are busy, too few of them can be kept to tell anything.
+ * Writes help to find the thread of a line. But seeing them slows every system call of the
+ * machine, which would cost a busy server more than all the rest, even if it is not recorded.
  */
 static void watch_writes(void)
 {
 	struct waits_bpf *skel = waits.skel;
-	s64 calm_ns = skel->bss->stamped_ns - skel->bss->summed_ns;
+	s64 calm_ns = skel->bss->stamped_ns - skel->bss->busy_ns;
 
 	if (skel->links.on_return && calm_ns < LOOK_EVERY_NS) {
 		skel->bss->writes_since_ns = UINT64_MAX;
