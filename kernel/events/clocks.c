@@ -127,7 +127,7 @@ static __always_inline u64 time_of(struct perf_event *event, const struct clock_
 static __always_inline void fill_payload(struct perf_clocks_payload *payload,
 					 const struct perf_event *event,
 					 const struct clock_snapshot *snap,
-					 const struct clock_fixed *fixed, u32 mask)
+					 const struct clock_fixed *fixed, unsigned long mask)
 {
 	const struct perf_event_clocks *own = &event->clocks;
 	u64 *value = payload->value;
@@ -169,8 +169,10 @@ static __always_inline bool fill_from_peek(struct perf_clocks_payload *payload,
 					   const struct clock_snapshot *snap,
 					   const struct clock_fixed *fixed)
 {
-	u32 mask = event->attr.sample_clocks;
+	unsigned long mask = event->attr.sample_clocks;
 
+	/* GCC would narrow it to 16 bits, and then widen it again. */
+	OPTIMIZER_HIDE_VAR(mask);
 	if (likely(mask < BIT(PERF_CLOCK_BOOTTIME)))
 		fill_payload(payload, event, snap, fixed, mask & (BIT(PERF_CLOCK_BOOTTIME) - 1));
 	else if (mask == PERF_CLOCKS_ALL)
