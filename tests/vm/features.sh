@@ -55,7 +55,7 @@ head -n 1 ack >/dev/null
 wait
 rm go control ack
 
-perf record -q -B -N --clocks=aux0 -o no-aux.data -e $GETPPID true 2>no-aux.err || true
+perf record -B -N --clocks=aux0 -o no-aux.data -e $GETPPID true 2>no-aux.err || true
 
 mkdir -m 777 nobody
 clockctl nobody perf record -B -N --clocks -o nobody/sync.data -e page-faults:u -c 1 -- \

@@ -58,9 +58,9 @@ static inline struct tep_event *evsel__tp_format(struct evsel *evsel)
 
 /* These do without the branch_sample_type here. */
 #define perf_event__sample_event_size(sample, type, read_format, branch_type) \
-	perf_event__sample_event_size(sample, type, read_format)
+	((void)(branch_type), perf_event__sample_event_size(sample, type, read_format))
 #define perf_event__synthesize_sample(event, type, read_format, branch_type, sample) \
-	perf_event__synthesize_sample(event, type, read_format, sample)
+	((void)(branch_type), perf_event__synthesize_sample(event, type, read_format, sample))
 
 static event_op backport_sample;
 
