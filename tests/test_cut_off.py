@@ -33,8 +33,7 @@ def waits_in(path, *args):
 
 
 def is_explained(path):
-    """--threads writes a directory, and follows frame pointers, which skip the innermost caller."""
-    return waits_in(path) == ["quiet" if path.is_dir() else "wait_for_backend"] * 6
+    return waits_in(path) == ["wait_for_backend"] * 6
 
 
 def wait_until(condition):
