@@ -65,13 +65,17 @@ int waits__stop(void);
 #define waits__unload()			((void)0)
 #define waits__prepare(evlist, opts)	((void)(evlist), (void)(opts), 0)
 #define waits__open()			0
-#define waits__start(output)		((void)(output), 0)
 #define waits__update(ends_file)	((void)(ends_file), 0)
 #define waits__has_targets()		false
 #define waits__filter(map, context, bytes, size, push)	push(map, context, bytes, size)
 #define waits__synthesize()		((void)0)
 #define waits__end_file()		0
 #define waits__stop()			0
+
+static inline int waits__start(const struct waits_output *output __maybe_unused)
+{
+	return 0;
+}
 
 #endif
 #endif /* __PERF_LATENCY_RECORD_WAITS_H */
