@@ -53,6 +53,13 @@ def requests(data, log):
     return sorted(json.loads(answer)["slowest"], key=lambda one: one["line"])
 
 
+def threads_in(data, function):
+    """The name and the id of each thread that has a stack with that function."""
+    text = perf("script", "-i", data, "-F", "comm,tid,ip,sym").stdout
+    return {(name, int(tid)) for name, tid, stack in
+            re.findall(r"(?m)^(\S+) +(\d+) *\n((?:\t.*\n)+)", text) if function in stack}
+
+
 def eventually(condition):
     end = time.monotonic() + 60
     while not (is_met := condition()) and time.monotonic() < end:
@@ -97,8 +104,7 @@ def test_ten_thousand_threads_take_no_more_descriptors_and_open_waits_have_stack
     with running(waiter(), "threads", 10000) as server, recording(
             tmp_path / "data", "-p", server.pid, wrapper=["prlimit", "--nofile=1024"]):
         time.sleep(0.1)
-    text = perf("script", "-i", tmp_path / "data", "-F", "tid,ip,sym").stdout
-    assert len({one.split()[0] for one in text.split("\n\n") if "stay_asleep" in one}) == 10000
+    assert len(threads_in(tmp_path / "data", "stay_asleep")) == 10000
 
 
 def test_a_busy_neighbour_leaves_nothing_in_the_file(tmp_path):
@@ -133,9 +139,7 @@ def test_children_are_recorded_and_the_last_one_ends_the_recording(tmp_path):
                                                    check=False).stdout)
         parent.stdin.close()
         assert recorder.wait(60) == 0
-    text = perf("script", "-i", tmp_path / "data", "-F", "comm,tid,ip,sym").stdout
-    assert len({one.split()[1] for one in text.split("\n\n")
-                if "do_nanosleep" in one and one.split()[0] == "sleep"}) == 2
+    assert [name for name, _ in threads_in(tmp_path / "data", "do_nanosleep")].count("sleep") == 2
 
 
 def test_a_cgroup_is_recorded_with_those_below_it(tmp_path):
@@ -154,10 +158,9 @@ def test_a_cgroup_is_recorded_with_those_below_it(tmp_path):
     finally:
         (group / "below").rmdir()
         group.rmdir()
-    text = perf("script", "-i", tmp_path / "data", "-F", "comm,pid,ip,sym").stdout
-    sleepers = {tuple(one.split()[:2]) for one in text.split("\n\n") if "do_nanosleep" in one}
-    assert ("sleep", inside.stdout.strip()) in sleepers
-    assert ("sleep", outside.stdout.strip()) not in sleepers
+    sleepers = threads_in(tmp_path / "data", "do_nanosleep")
+    assert ("sleep", int(inside.stdout)) in sleepers
+    assert ("sleep", int(outside.stdout)) not in sleepers
 
     refusal = run(*RECORD, "-o", tmp_path / "data", "-G", group.name, "true", check=False)
     assert refusal.returncode and "give the path of a cgroup" in refusal.stderr
