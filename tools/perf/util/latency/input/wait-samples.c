@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/memswap.h"
 #include "util/sample.h"
 #include "wait-samples.h"
+
+/* A file that is cut short may have lost its names. Our events follow the one of CPU time. */
+static bool is_nameless_ours(struct evsel *evsel)
+{
+	struct evsel *other;
+	int nr = 0;
+
+	evlist__for_each_entry(evsel->evlist, other) {
+		nr += evsel__is_bpf_output(other) && evsel__name_is(other, "unknown-software") &&
+		      other->core.idx && other->core.idx <= OUTPUT_NR;
+	}
+	return nr == OUTPUT_NR && evsel->core.idx && evsel->core.idx <= OUTPUT_NR;
+}
 
 enum wait_output evsel__wait_output(struct evsel *evsel)
 {
@@ -14,7 +28,7 @@ enum wait_output evsel__wait_output(struct evsel *evsel)
 		if (evsel__name_is(evsel, names[i]))
 			return i;
 	}
-	return OUTPUT_NR;
+	return is_nameless_ours(evsel) ? evsel->core.idx - 1 : OUTPUT_NR;
 }
 
 bool wait_sample__read(const struct perf_sample *sample, const struct evsel *evsel, void *record,
