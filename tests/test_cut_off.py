@@ -106,7 +106,7 @@ def test_a_recording_without_clocks_has_no_preamble_and_no_build_ids_in_mappings
 SWITCH = "until ls {0}.2* >/dev/null 2>&1 && test -s {0}; do kill -USR2 $PPID; sleep 0.5; done"
 
 
-@pytest.mark.parametrize("options", [[], ["--every-switch", "-z"], ["--switch-output"],
+@pytest.mark.parametrize("options", [[], ["-z"], ["--every-switch", "-z"], ["--switch-output"],
                                      ["--threads"]])
 def test_a_killed_recorder_leaves_the_requests_of_a_quiet_program(tmp_path, options):
     path = tmp_path / "data"
