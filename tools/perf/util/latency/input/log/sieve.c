@@ -7,7 +7,6 @@
 #include <unistd.h>
 #include <sys/mman.h>
 #include <linux/kernel.h>
-#include <linux/zalloc.h>
 #include <clocks/zone.h>
 #include "reader.h"
 #include "sieve.h"
@@ -84,7 +83,8 @@ static void find_header(struct log_sieve *sieve)
 	if (format->finish && format->finish(format))
 		is_header = false;
 	reader->err.code = 0;
-	zfree(&sieve->header);
+	free(sieve->header);
+	sieve->header = NULL;
 	if (is_header && asprintf(&sieve->header, "%s\n", first->text) < 0)
 		sieve->header = NULL;
 }
