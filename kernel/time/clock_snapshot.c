@@ -266,14 +266,16 @@ void __clock_snapshot_update(const struct timekeeper *tk)
 {
 	struct clock_lines new;
 
-	guard(raw_spinlock)(&clock_snapshot_lock);
+	raw_spin_lock(&clock_snapshot_lock);
 	if (!clock_snapshot_users)
-		return;
+		goto out;
 
 	lines_from_tk(&new, tk);
 	if (clock_break_detect(&new))
-		return;
+		goto out;
 	clock_lines_publish(&new);
+out:
+	raw_spin_unlock(&clock_snapshot_lock);
 }
 
 static void start_watching(void)

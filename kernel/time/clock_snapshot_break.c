@@ -149,12 +149,12 @@ static unsigned int break_causes(const struct clock_lines *old, struct clock_lin
  */
 void clock_snapshot_suspend(void)
 {
-	guard(raw_spinlock)(&clock_snapshot_lock);
-	if (!clock_snapshot_users)
-		return;
-
-	clock_snapshot_aux_cut_loose(CLOCK_BREAK_SUSPEND);
-	clock_snapshot_take_narrowest(&at_suspend);
+	raw_spin_lock(&clock_snapshot_lock);
+	if (clock_snapshot_users) {
+		clock_snapshot_aux_cut_loose(CLOCK_BREAK_SUSPEND);
+		clock_snapshot_take_narrowest(&at_suspend);
+	}
+	raw_spin_unlock(&clock_snapshot_lock);
 }
 
 /*
