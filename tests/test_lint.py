@@ -12,6 +12,8 @@ CHECKPATCH = [TREE / "scripts/checkpatch.pl", f"--root={TREE}", "--strict", "--t
               "--no-summary", "--show-types", "--ignore", ",".join([
                   # One entry covers the files of the whole series.
                   "FILE_PATH_CHANGES",
+                  # The base has no history in which to look up the commit of a Fixes: tag.
+                  "UNKNOWN_COMMIT_ID",
                   # Python's and libFuzzer's names, and those of <inttypes.h>.
                   "CAMELCASE"])]
 
