@@ -150,10 +150,12 @@ static unsigned int break_causes(const struct clock_lines *old, struct clock_lin
 void clock_snapshot_suspend(void)
 {
 	raw_spin_lock(&clock_snapshot_lock);
-	if (clock_snapshot_users) {
-		clock_snapshot_aux_cut_loose(CLOCK_BREAK_SUSPEND);
-		clock_snapshot_take_narrowest(&at_suspend);
-	}
+	if (!clock_snapshot_users)
+		goto out;
+
+	clock_snapshot_aux_cut_loose(CLOCK_BREAK_SUSPEND);
+	clock_snapshot_take_narrowest(&at_suspend);
+out:
 	raw_spin_unlock(&clock_snapshot_lock);
 }
 
