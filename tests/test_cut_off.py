@@ -182,6 +182,17 @@ def test_a_disk_that_fills_up_with_the_last_bytes_loses_nothing(tmp_path):
         assert is_explained(tmp_path / "cut")
 
 
+def test_a_recording_of_waits_that_is_cut_anywhere_crashes_no_reader(tmp_path):
+    perf(*RECORD, "-o", tmp_path / "data", marker_program("marker_cases"), "quiet")
+    whole = (tmp_path / "data").read_bytes()
+    for size in range(50, len(whole), len(whole) // 12):
+        (tmp_path / "cut").write_bytes(whole[:size])
+        for reader in (["slowest"], ["timeline", "-o", tmp_path / "out.json"],
+                       ["profile", "-o", tmp_path / "out.folded"]):
+            result = perf("clocks", *reader, "-i", tmp_path / "cut", check=False)
+            assert result.returncode == 0 or result.returncode > 0 and result.stderr, (size, reader)
+
+
 def test_compression_holds_back_no_sample(tmp_path):
     """The last block of each burst is random bytes, and does not fit in one record."""
     perf("record", "-N", "--clocks", "-z", "-m", "4M", "-e", "syscalls:sys_enter_getppid",
