@@ -36,7 +36,7 @@ ACCEPTED = {
     # Options that bring their own comma, so that a perf without them needs no #ifdef.
     *((name, kind) for name in ("logs.h", "report.h", "script.h")
       for kind in ("COMPLEX_MACRO", "MACRO_ARG_REUSE", "MACRO_ARG_UNUSED")),
-    ("schedule.c", "MACRO_ARG_REUSE"), ("stretches.c", "MACRO_ARG_REUSE"),
+    ("push.h", "MACRO_ARG_REUSE"),
     # How a BPF program declares what its loader sets.
     *((name, "VOLATILE") for name in ("waits.bpf.c", "waits-budget.h", "waits-threads.h")),
     # Other files compare its address.

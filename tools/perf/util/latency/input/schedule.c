@@ -10,6 +10,7 @@
 #include <linux/time64.h>
 
 #include "util/latency/model/ids.h"
+#include "push.h"
 #include "rings.h"
 
 /* A wake-up this soon before a thread leaves its CPU is for the wait that follows. */
@@ -46,14 +47,6 @@ struct schedule {
 	bool ids_differ;
 	bool has_failed;
 };
-
-/* Like array__push(), but the schedule remembers a failure. */
-#define push(schedule, array, nr) ({			\
-	typeof(array) item__ = array__push(array, nr);	\
-							\
-	(schedule)->has_failed |= !item__;		\
-	item__;						\
-})
 
 struct schedule *schedule__new(struct model *model)
 {

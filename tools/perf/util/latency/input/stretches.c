@@ -4,6 +4,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
+#include "push.h"
 #include "stretches.h"
 
 /* Of the stamps in this much time, one ties the two clocks together. */
@@ -40,13 +41,6 @@ struct stretches {
 	s64 end;
 	bool hides_writes;
 };
-
-#define push(stretches, array, nr) ({			\
-	typeof(array) item__ = array__push(array, nr);	\
-							\
-	(stretches)->has_failed |= !item__;		\
-	item__;						\
-})
 
 struct stretches *stretches__new(void)
 {
