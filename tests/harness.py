@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Running the product, and reading what it prints."""
+import functools
 import json
 import os
 import re
@@ -36,10 +37,20 @@ Time = namedtuple("Time", "value bound")
 Payload = namedtuple("Payload", "generation skew counter flags values")
 
 
+@functools.cache
+def perf_config():
+    path = BUILD / "perfconfig"
+    path.write_text(f'[buildid]\ndir = "{BUILD}/buildid"\n')
+    return str(path)
+
+
+def environment():
+    """Keeps perf away from the user's configuration and build-ID cache."""
+    return {**os.environ, "PERF_CONFIG": perf_config(), "PERF_PAGER": "cat", "LC_ALL": "C"}
+
+
 def run(*command, check=True, text=True, env=None, timeout=600, **more):
-    """Run a command, away from the user's perf configuration and build-ID cache."""
-    env = {**os.environ, "PERF_CONFIG": "/dev/null", "PERF_BUILDID_DIR": str(BUILD / "buildid"),
-           "PERF_PAGER": "cat", "LC_ALL": "C", **(env or {})}
+    env = {**environment(), **(env or {})}
     if "input" not in more:
         more.setdefault("stdin", subprocess.DEVNULL)
     more.setdefault("stdout", subprocess.PIPE)

@@ -6,7 +6,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-from harness import BUILD, PERF, program, run
+from harness import BUILD, PERF, environment, program, run
 
 HEAVY = "select sum(sqrt(n::numeric)) from generate_series(1, 300000) n"
 LOCKED = "select count(*) from pgbench_branches"
@@ -70,7 +70,7 @@ END
         command = [PERF, "clocks", "record", "-N", "-o", data, "-p", str(pid), "--",
                    "sh", "-c", "echo; cat"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                              env={**os.environ, "PERF_CONFIG": "/dev/null"}) as recorder:
+                              env=environment()) as recorder:
             assert recorder.stdout.readline() == b"\n"
             time.sleep(0.1)
             yield

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PERF, TOP, base_perf, info_of, perf, program, run
+from harness import PERF, TOP, base_perf, environment, info_of, perf, program, run
 from scenarios_markers import INCLUDE, marker_program
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="tracepoints and mounts take root")
@@ -51,7 +51,7 @@ def quiet_recording(path, *options, wrapper=(), before="true"):
         [*wrapper, PERF, *RECORD, *options, "-o", path, "--", "sh", "-c",
          f"{before}; exec {marker_program('marker_cases')} quiet 1"],
         stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-        env={**os.environ, "PERF_CONFIG": "/dev/null"}, start_new_session=True)
+        env=environment(), start_new_session=True)
     with recorder:
         try:
             assert recorder.stdout.readline() == b"ready\n"

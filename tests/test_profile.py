@@ -11,7 +11,7 @@ import pytest
 from selenium.webdriver import ActionChains
 
 import schedule_file
-from browser import Browser, npm_tools
+from browser import npm_tools, shared_browser
 from harness import PERF, SECOND, perf, run, seconds
 from perf_file import GAP, LINE, STEP, track_record
 from schedule_file import HARDIRQ, MS, ORIGIN, WALL, Schedule, at
@@ -123,10 +123,8 @@ def incident(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium = Browser(tmp_path_factory.mktemp("chromium"))
-    yield chromium
-    chromium.driver.quit()
+def browser():
+    return shared_browser()
 
 
 # What is in it

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PERF, base_perf, perf, program, run
+from harness import PERF, base_perf, environment, perf, program, run
 
 MS = 10**6
 RECORD = [PERF, "clocks", "record", "-N"]
@@ -31,7 +31,7 @@ def running(*command, is_ready=True, **more):
     """With is_ready, wait for its first line."""
     more = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **more}
     with subprocess.Popen([str(word) for word in command], **more,
-                          env={**os.environ, "PERF_CONFIG": "/dev/null"}) as process:
+                          env=environment()) as process:
         try:
             assert not is_ready or process.stdout.readline()
             yield process

@@ -9,7 +9,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 
-from harness import BUILD, PERF, TOP, program, run
+from harness import PERF, TOP, environment, program, run
 
 PATIENCE = int(os.environ.get("PATIENCE", 240))
 
@@ -38,10 +38,10 @@ class Watcher:
         self.output = ""
         self.has_ended = False
         self.news = threading.Condition()
-        env = {**os.environ, "PERF_CONFIG": "/dev/null", "PERF_BUILDID_DIR": str(BUILD / "buildid")}
         self.process = subprocess.Popen(
-            [str(word) for word in (perf, "clocks", "watch", *args)], cwd=directory, env=env,
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace", **more)
+            [str(word) for word in (perf, "clocks", "watch", *args)], cwd=directory,
+            env=environment(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+            errors="replace", **more)
         threading.Thread(target=self.read, daemon=True).start()
 
     def read(self):
