@@ -46,8 +46,8 @@ class Recorder:
         return float(statistics.stdev(rests) / len(rests) ** 0.5 / statistics.mean(self.bare))
 
     def is_done(self) -> bool:
-        """A few rounds can agree by chance."""
-        return len(self.rates) * self.most_error >= 0.08 and self.error() < self.most_error
+        """A few rounds can agree by chance, so 2 points take at least 15, and 1 point 30."""
+        return len(self.rates) >= round(0.3 / self.most_error) and self.error() < self.most_error
 
 
 def recorders(load: Load, idle: int) -> list[Recorder]:
@@ -56,14 +56,14 @@ def recorders(load: Load, idle: int) -> list[Recorder]:
     logs_all = load.log in load.counted
     return [
         Recorder("record -p", [*ours, "-p", load.pid], 0.01),
-        Recorder("record -a", [*ours, "-a"]),
+        Recorder("record -a", [*ours, "-a"], 0.01),
         *[Recorder("record -p --log", [*ours, "-p", load.pid, "--log", load.log])] * logs_all,
         Recorder("record -p of an idle neighbour", [*ours, "-p", idle]),
         # It ends a part of its recording every five seconds, and that has to be measured too.
         Recorder("watch -p", [PERF, "clocks", "watch", "-p", load.pid, "--events", load.log,
                               "--slower-than", "200ms", "-o", "dumps"], 0.01, seconds=5),
         Recorder("record -p --every-switch", [*ours, "--every-switch", "-p", load.pids()]),
-        Recorder("bcc's offcputime -m 1000", [OFFCPUTIME, "-m", 1000]),
+        Recorder("bcc's offcputime -m 1000", [OFFCPUTIME, "-m", 1000], 0.01),
         Recorder("unpatched record -g -F 999 -p", [*unpatched, "-F", 999, "-p", load.pids()]),
         Recorder("unpatched record -g -F 99 -a", [*unpatched, "-F", 99, "-a"]),
     ]

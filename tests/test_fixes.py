@@ -13,6 +13,13 @@ def test_switch_output_switches_after_a_slow_start(tmp_path):
     assert len(list(tmp_path.glob("data.2*"))) >= 2
 
 
+def test_switch_output_overwrites_no_file(tmp_path):
+    said = perf("record", "-e", "page-faults:u", "-c", "1", "-m", "1", "--synth=no",
+                "--no-bpf-event", "--switch-output=1K", "-o", tmp_path / "data",
+                "sh", "-c", "for i in $(seq 300); do /bin/true; done").stderr
+    assert re.findall(r"Dump (\S+)", said) == sorted(map(str, tmp_path.glob("data.2*")))
+
+
 def test_a_stack_keeps_its_frame_in_jit_code(tmp_path):
     pid = perf("record", "-e", "page-faults/period=1/u", "--call-graph", "dwarf", "-o",
                tmp_path / "data", program("jit_frame")).stdout.strip()
