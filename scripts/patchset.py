@@ -32,12 +32,6 @@ def join_diff(parts: dict[str, str]) -> str:
     return "".join(parts[path] for path in sorted(parts))
 
 
-def files_in(folder: str) -> list[str]:
-    """An editor's backups and swap files are left out."""
-    return sorted(folder + path.name for path in (TOP / folder).iterdir()
-                  if path.is_file() and not re.match(r"[.#]|.*(~|\.orig|\.rej)$", path.name))
-
-
 @dataclass(eq=False)
 class Patch:
     series: str
@@ -46,8 +40,6 @@ class Patch:
     message: str
     # Path in the kernel tree -> path of its content in this repository.
     files: dict[str, str] = field(default_factory=dict)
-    # Each with its final "/". They stand for the files that no patch names.
-    folders: set[str] = field(default_factory=set)
     # Paths, each with a selector of growth.py.
     grows: list[tuple[str, str]] = field(default_factory=list)
     # For each base, from an existing file's path to its diff.
@@ -70,8 +62,6 @@ class Patch:
         self.message = message + "\n"
         for line in filter(None, rest.partition("diff --git ")[0].splitlines()):
             match line.split(maxsplit=2):
-                case ["Add:", folder] if folder.endswith("/"):
-                    self.folders.add(folder)
                 case ["Add:", source]:
                     self.files[source] = source
                 case ["Copy:", source, target]:
@@ -96,9 +86,8 @@ class Patch:
             if own:
                 self.path(f"{base}.diff").write_text(join_diff(own))
 
-        entries = self.files | {folder: folder for folder in self.folders}
         head = "".join(f"Add: {target}\n" if source == target else f"Copy: {source} {target}\n"
-                       for target, source in sorted(entries.items()))
+                       for target, source in sorted(self.files.items()))
         head += "".join(f"Grow: {source} {selector}\n" for source, selector in self.grows)
         body = f"\n{join_diff(common)}" if common else ""
         self.path().write_text(f"{self.message}---\n{head}{body}")
@@ -144,8 +133,6 @@ class Contents:
         self.added: dict[str, int] = {}
         for number, patch in numbered:
             self.add(number, patch.files)
-        for number, patch in numbered:
-            self.add(number, {path: path for folder in patch.folders for path in files_in(folder)})
 
         self.texts = {source: Text(source, (TOP / source).read_text())
                       for source in set(self.sources.values())}

@@ -142,8 +142,7 @@ def import_commit(tree: Tree, commit: str, patch: Patch, known: Contents, ours: 
     for status, path in (line.split("\t") for line in changes):
         if status == "A":
             ours.add(path)
-            if os.path.dirname(path) + "/" not in patch.folders:
-                files[path] = known.sources.get(path, path)
+            files[path] = known.sources.get(path, path)
         elif path not in ours:
             existing.append(path)
         elif is_new:

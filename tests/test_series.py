@@ -59,6 +59,14 @@ def test_a_patch_is_read_in_a_sitting():
                                 if size > MOST_LINES} == {}
 
 
+@pytest.mark.one_base
+def test_each_of_our_files_is_in_a_patch():
+    ours = git(TOP, "ls-files", "Documentation", "arch", "include", "kernel", "tools").split()
+    named = re.findall(r"(?m)^(?:Add|Copy): (\S+)",
+                       "".join(path.read_text() for path in TOP.glob("patches/*/*.patch")))
+    assert set(ours) == set(named)
+
+
 def test_the_clocks_do_not_mention_the_latency_half_or_a_version():
     added = re.findall(r"(?m)^\+.*", git(TREE, "diff", "base", "refs/series/end/3-clocks"))
     assert len(added) > 10000
