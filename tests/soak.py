@@ -112,6 +112,8 @@ def races(console, functions):
 
 def soak_and_report(kernel, seconds, seed):
     directory = BUILD / "soak" / kernel
+    # The vCPUs of the other VM share one thread, which needs a whole core. This is per thread.
+    os.nice(10 if kernel == "kcsan" else 0)
     counts, faults = judge(soak(directory, seconds, seed, "-K", kernel, *VM_OPTIONS[kernel]))
     ours, others = races((directory / "console").read_text(errors="replace"),
                          our_functions(BUILD / f"kernel-{kernel}"))
