@@ -12,7 +12,7 @@ needs_corpus = pytest.mark.skipif(not CORPUS.exists(), reason=f"there is no {COR
 
 CLOCKS = ["perf", "realtime", "mono", "mono_raw", "boottime", "tai", "counter"]
 CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW = 1, 4
-HEADER_CLOCK_DATA = 29
+HEADER_AUXTRACE, HEADER_CLOCK_DATA = 18, 29
 GAP, LINE, STEP, RISE = range(4)
 # The subtype of a clock record, as it stands in a little-endian file.
 MAGIC = b"SKCOLC\0\0"

@@ -8,8 +8,8 @@ import pytest
 
 from harness import (BASE, SECOND, Time, assert_inside, base_perf, clocks_of, convert, info_of,
                      parse_time, perf, read_brackets, seconds, times_of)
-from perf_file import (CLOCK_MONOTONIC, CORPUS, HEADER_CLOCK_DATA, PerfFile, clock_records,
-                       feature_offset, meta_record, needs_corpus, record, track_record)
+from perf_file import (CLOCK_MONOTONIC, CORPUS, HEADER_AUXTRACE, HEADER_CLOCK_DATA, PerfFile,
+                       clock_records, feature_offset, meta_record, needs_corpus, record, track_record)
 
 MS = SECOND // 1000
 
@@ -29,6 +29,15 @@ def test_public_files_read_as_in_the_unpatched_perf(path):
         return
     assert (ours.returncode, ours.stdout, ours.stderr) == (
         theirs.returncode, theirs.stdout, theirs.stderr)
+
+
+@needs_corpus
+def test_a_trace_with_an_empty_index_is_no_crash(tmp_path):
+    data = bytearray((CORPUS / "coresight-etm-simpleperf.data").read_bytes())
+    index = feature_offset(data, HEADER_AUXTRACE)
+    data[index:index + 8] = bytes(8)
+    (tmp_path / "data").write_bytes(data)
+    assert "the file's index does not list" in perf("script", "-i", tmp_path / "data").stderr
 
     for command in (["script", "-F", "time,clocks"], ["clocks", "info"]):
         assert perf(*command, "-f", "-i", path, check=False).returncode in (0, theirs.returncode)
