@@ -9,7 +9,8 @@ import pytest
 from harness import (BASE, SECOND, Time, assert_inside, base_perf, clocks_of, convert, info_of,
                      parse_time, perf, read_brackets, seconds, times_of)
 from perf_file import (CLOCK_MONOTONIC, CORPUS, HEADER_AUXTRACE, HEADER_CLOCK_DATA, PerfFile,
-                       clock_records, feature_offset, meta_record, needs_corpus, record, track_record)
+                       clock_records, feature_offset, meta_record, needs_corpus, record,
+                       track_record)
 
 MS = SECOND // 1000
 
@@ -30,6 +31,9 @@ def test_public_files_read_as_in_the_unpatched_perf(path):
     assert (ours.returncode, ours.stdout, ours.stderr) == (
         theirs.returncode, theirs.stdout, theirs.stderr)
 
+    for command in (["script", "-F", "time,clocks"], ["clocks", "info"]):
+        assert perf(*command, "-f", "-i", path, check=False).returncode in (0, theirs.returncode)
+
 
 @needs_corpus
 def test_a_trace_with_an_empty_index_is_no_crash(tmp_path):
@@ -38,9 +42,6 @@ def test_a_trace_with_an_empty_index_is_no_crash(tmp_path):
     data[index:index + 8] = bytes(8)
     (tmp_path / "data").write_bytes(data)
     assert "the file's index does not list" in perf("script", "-i", tmp_path / "data").stderr
-
-    for command in (["script", "-F", "time,clocks"], ["clocks", "info"]):
-        assert perf(*command, "-f", "-i", path, check=False).returncode in (0, theirs.returncode)
 
 
 @needs_corpus
