@@ -119,10 +119,12 @@ def bench_server(name: str, server: Callable[[], AbstractContextManager[Load]]) 
 
     for one in rows:
         error = f"{one.error():.3f}" if one.rates[1:] else "?"
+        # The unpatched perf writes when a ring is half full, which takes longer than a round.
+        written = (f"writes {statistics.mean(one.written) / 1e6:.3f} MB/s" if any(one.written)
+                   else "wrote nothing within a round")
         row(f"{name}: {one.name}", statistics.mean(one.rates) / 1e3,
             statistics.mean(one.bare) / 1e3, "k/s",
-            f"error {error} in {len(one.rates)} rounds; "
-            f"writes {statistics.mean(one.written) / 1e6:.2f} MB/s")
+            f"error {error} in {len(one.rates)} rounds; {written}")
 
 
 def bench_overhead() -> None:
