@@ -94,8 +94,11 @@ def work():
         time.sleep(0.02)
         logging.error("GET /%d/%d took %.3f ms", threading.get_native_id(), number,
                       (time.time() - start) * 1000)
-workers = [threading.Thread(target=work) for _ in range(2)]
-[one.start() for one in workers], [one.join() for one in workers], listener.stop()
+# One after the other: whether two at once meet at the logger's lock is up to the scheduler.
+for worker in [threading.Thread(target=work) for _ in range(2)]:
+    worker.start()
+    worker.join()
+listener.stop()
 """
 
 
