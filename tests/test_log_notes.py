@@ -278,6 +278,29 @@ def test_a_thread_that_works_between_its_waits_for_others_may_be_the_one_logger(
     assert given(script(noted.write())[0]) == (noted.truth if writers[1:] else [])
 
 
+@pytest.mark.parametrize("writers, is_handed", [([101, 102], False), ([101], False),
+                                                ([101, 102], True)])
+def test_a_short_wait_at_the_lock_of_the_log_does_not_make_workers_loggers(tmp_path, writers,
+                                                                           is_handed):
+    """Threads that are woken just to write meet at that lock too, and stay loggers."""
+    noted = Noted(tmp_path)
+    for number, ms in enumerate(range(100, 900, 50)):
+        tid = writers[number % len(writers)]
+        if is_handed:
+            noted.wake(ms + 20, tid, 100, 2, "futex_wake [k]<log<serve")
+        else:
+            noted.wake(ms, tid, 0, 0, TIMER, HARDIRQ)
+            noted.run(tid, 0, ms, ms + 0.25, None, "do_nanosleep [k]<serve")
+            noted.wake(ms + 20, tid, 0, 0, TIMER, HARDIRQ)
+        noted.run(tid, 0, ms + 20, ms + 20.25, None, "futex_wait [k]<lock<log")
+        noted.wake(ms + 20.5, tid, 100, 2, "futex_wake [k]<unlock<log")
+        noted.run(tid, 0, ms + 20.5, ms + 21, None,
+                  "futex_wait [k]<drain" if is_handed else "do_nanosleep [k]<serve")
+        noted.wrote(ms + 20.75, tid, line(ms + 20, f"GET /{ms}", 20))
+    noted.run(100, 2, 0, 1000, None, "idle")
+    assert given(script(noted.write())[0]) == (noted.truth if writers[1:] and not is_handed else [])
+
+
 def test_a_write_of_several_entries_shows_a_buffer_but_one_of_several_lines_does_not(tmp_path):
     for name, second in ("trace", "\tat Shop.render\n"), ("buffer", line(3100, "GET /b", 4)):
         (tmp_path / name).mkdir()

@@ -85,15 +85,25 @@ static bool is_woken_by_packet(const struct slice *wait)
 	return is_woken_by(wait, WAKE_LOOPBACK) || is_woken_by(wait, WAKE_NETWORK);
 }
 
-/* Any thread waits for the disk now and then, so that says nothing. */
-static struct waits waits_before(const struct line_write *write, s64 start)
+static bool may_be_lock_of_log(const struct slice *wait)
+{
+	return wait->wait == WAIT_FUTEX && is_woken_by(wait, WAKE_THREAD) &&
+	       slice__end(wait) - wait->start <= LOGGING_CPU_NS;
+}
+
+/*
+ * Any thread waits for the disk now and then, so that says nothing. With @skips_locks, neither do
+ * short waits for a lock that come last.
+ */
+static struct waits waits_before(const struct line_write *write, s64 start, bool skips_locks)
 {
 	const struct slice *slice = model_thread__slice(write->thread, write->time);
 	struct waits waits = { };
 
 	for (int i = 0; i < MAX_SLICES && slice__end(slice) > write->previous; i++, slice--) {
 		waits.has_unknown |= slice->state == STATE_UNKNOWN;
-		if (slice->state == STATE_BLOCKED && !is_woken_by(slice, WAKE_DISK)) {
+		if (slice->state == STATE_BLOCKED && !is_woken_by(slice, WAKE_DISK) &&
+		    !(skips_locks && !waits.last && may_be_lock_of_log(slice))) {
 			waits.last = waits.last ?: slice;
 			waits.nr++;
 			waits.has_packet |= is_woken_by_packet(slice);
@@ -132,17 +142,20 @@ static bool serves_others(const struct line_write *write, const struct slice *wa
 	       !write->thread->leader->has_siblings;
 }
 
-enum write_sign line_write__sign(const struct line_write *write, const struct model *model)
+static bool is_long_enough_to_tell(const struct span *span)
+{
+	return span__ns(span) >= max_t(u64, TELLING_NS, 2 * span->resolution_ns);
+}
+
+static enum write_sign sign_of_schedule(const struct line_write *write, bool skips_locks)
 {
 	const struct span *span = write->span;
-	bool is_telling = span__ns(span) >= max_t(u64, TELLING_NS, 2 * span->resolution_ns);
+	bool is_telling = is_long_enough_to_tell(span);
 	s64 latest_start = time_after(write->time - span__ns(span), span->resolution_ns + SLACK_NS);
-	struct waits waits = waits_before(write, latest_start);
+	struct waits waits = waits_before(write, latest_start, skips_locks);
 	const struct slice *last = waits.last;
 	bool is_timed, is_inside;
 
-	if (line_write__is_foreign(write, model))
-		return SIGN_HANDED;
 	if (is_telling && 2 * cpu_ns_of(write) >= span__ns(span))
 		return SIGN_OWN;
 	if (!last && names_writer(write))
@@ -170,6 +183,21 @@ enum write_sign line_write__sign(const struct line_write *write, const struct mo
 	if (is_inside && cpu_ns_of(write) > LOGGING_CPU_NS)
 		return SIGN_EITHER;
 	return is_woken_by(last, WAKE_THREAD) ? SIGN_HANDED : SIGN_UNKNOWN;
+}
+
+enum write_sign line_write__sign(const struct line_write *write, const struct model *model)
+{
+	enum write_sign sign;
+
+	if (line_write__is_foreign(write, model))
+		return SIGN_HANDED;
+	sign = sign_of_schedule(write, false);
+	if (sign != SIGN_HANDED || !is_long_enough_to_tell(write->span))
+		return sign;
+
+	/* Workers that meet at the lock of the log wake each other just before they write. */
+	sign = sign_of_schedule(write, true);
+	return sign == SIGN_OWN || sign == SIGN_EITHER ? SIGN_EITHER : SIGN_HANDED;
 }
 
 /* Can the writer have made @wait, which ended at @end, after the span and before the write? */
