@@ -19,7 +19,8 @@ RECORD = ["clocks", "record", "-N"]
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 SECRET = "made-up-token-4711"
 TRUNCATED = "c07"
-FAULTS = "-N -B -d -m 32M -e page-faults/period=1/u --call-graph dwarf,16384".split()
+# One ring holds all the faults of a workload, however late the recorder comes to read it.
+FAULTS = "-N -B -d -m 128M -e page-faults/period=1/u --call-graph dwarf,16384".split()
 # Beyond these, a chain has only what was left over on the stack.
 GO_SWITCH = re.compile(r"runtime\.(systemstack|mcall|morestack)").match
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="this takes root")
@@ -79,7 +80,8 @@ def go_program(directory):
 
 
 def java_program(directory):
-    return ["java", "-Xshare:auto", "-XX:+PreserveFramePointer", "-version"]
+    return ["java", "-Xshare:auto", "-XX:+UseSerialGC", "-Xmx32m", "-XX:+PreserveFramePointer",
+            "-version"]
 
 
 WORKLOADS = {
@@ -100,6 +102,8 @@ def test_each_chain_has_the_frames_that_libdw_finds_in_the_same_sample(tmp_path,
     ours, raw = tmp_path / "ours", tmp_path / "raw"
     perf("record", *FAULTS, "--unwind", "-o", ours, "--", PERF, "record", *FAULTS, "-o", raw, "--",
          *WORKLOADS[workload](tmp_path))
+    for data in ours, raw:
+        assert "LOST" not in perf("report", "-i", data, "--stats").stdout
     own_chains, tally, odd = faults(ours), Counter(), []
     for key, other in faults(raw).items():
         if not (own := own_chains.get(key)):
