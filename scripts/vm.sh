@@ -3,7 +3,7 @@
 # Boot a kernel in QEMU and run a shell command in it, or give a shell.
 #
 #   vm.sh [-k ours|base] [-K KERNEL] [-c CPUS] [-a KERNEL_ARGS] [-d DIR] [-t SECONDS]
-#         [-r PROGRAM]... [-q QEMU_ARG]... [-l LOG] [-x PATTERN] [-w] [-1] [-i] [COMMAND]
+#         [-r PROGRAM]... [-q QEMU_ARG]... [-l LOG] [-x PATTERN] [-w] [-i] [COMMAND]
 #
 # The guest sees this machine's files read-only, and works in DIR (default: the
 # current directory), which it can write. With -r it runs from RAM instead, as
@@ -14,8 +14,8 @@
 # is copied back. With ARCH=arm64 the guest always runs from RAM; it has our
 # perf, and the PROGRAMs must be static.
 #
-# With -1, the vCPUs take turns on one thread. With -i they do too, and each
-# instruction takes the guest exactly 1 ns.
+# Under a kernel with jump labels, the vCPUs take turns on one thread. With -i
+# they do too, and each instruction takes the guest exactly 1 ns.
 #
 # With -w, a suspended guest is woken within 20 s, should it miss its alarm.
 #
@@ -30,7 +30,7 @@ MAX_COPY_MB=400
 
 variant=ours cpus=2 append="" dir=$PWD limit=600 log="" programs=() qemu_args=()
 threads=multi flavour=$DEFAULT_KERNEL excused='^$' wake=""
-while getopts k:K:c:a:d:t:r:q:l:x:w1i option; do
+while getopts k:K:c:a:d:t:r:q:l:x:wi option; do
 	case $option in
 	k) variant=$OPTARG ;;
 	K) flavour=$OPTARG ;;
@@ -43,7 +43,6 @@ while getopts k:K:c:a:d:t:r:q:l:x:w1i option; do
 	l) log=$OPTARG ;;
 	x) excused=$OPTARG ;;
 	w) wake=1 ;;
-	1) threads=single ;;
 	i) threads=single qemu_args+=(-icount "shift=0,sleep=off") ;;
 	*) die "see the top of $0" ;;
 	esac
@@ -51,6 +50,8 @@ done
 command=${*:OPTIND}
 
 kernel=$(kernel_dir "$variant" "$flavour")
+# Parallel vCPUs of QEMU 7.2 can run stale code while the kernel patches a jump label.
+grep -qs '^# CONFIG_JUMP_LABEL is not set' "$kernel/.config" || threads=single
 if [ "$flavour" = arm64 ]; then
 	kernel+=/arch/arm64/boot/Image
 	busybox=$BUILD/arm64/root/bin/busybox

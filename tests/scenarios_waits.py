@@ -6,7 +6,6 @@ from scenarios import scenario
 
 @scenario
 def vm_debian(directory):
-    """That kernel has no 9p, so the answer comes as text. Its jump labels need -1."""
-    done = vm(directory, "waits.sh", [PERF, program("slow_server", "-pthread")],
-              "-K", "debian", "-1")
+    """That kernel has no 9p, so the answer comes as text."""
+    done = vm(directory, "waits.sh", [PERF, program("slow_server", "-pthread")], "-K", "debian")
     (directory / "output").write_text(done.stdout)

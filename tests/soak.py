@@ -19,7 +19,7 @@ from harness import (BUILD, PERF, POSIX_CLOCKS, SELFTESTS, TOP, TREE, is_inside,
 ONE_STEP_NS = 300_000_000
 KCSAN_REPORT = "BUG: KCSAN"
 # An emulated CPU is too slow for KCSAN's default of one watchpoint in 4000 accesses.
-VM_OPTIONS = {"kasan": ["-1"], "kcsan": ["-a", "kcsan.skip_watch=400"]}
+VM_OPTIONS = {"kasan": [], "kcsan": ["-a", "kcsan.skip_watch=400"]}
 
 
 def has_new_qemu():
