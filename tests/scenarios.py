@@ -202,6 +202,6 @@ def vm_pair(directory):
 
 @scenario
 def vm_logs(directory):
-    """One CPU: with two, QEMU can run a stale breakpoint of the scheduler's patched code."""
+    """Time is counted in instructions, so the load of this machine does not matter."""
     vm(directory, "logs.sh", [PERF, program("clockctl"), program("log_witness"),
-                              program("slow_server", "-pthread")], "-c", "1")
+                              program("slow_server", "-pthread")], "-c", "1", "-i")

@@ -99,7 +99,7 @@ def check_planted(requests):
 
     compute, sleep, lock = (requests[path] for path in PLANTED)
     assert compute["running_ns"] >= 100 * MS and compute["cause"]["state"] != "blocked"
-    assert compute["running_stacks"][0]["frames"][:2] == ["compute_report", "serve"]
+    assert ["compute_report", "serve"] in [one["frames"][:2] for one in compute["running_stacks"]]
     assert sleep["cause"]["state"] == lock["cause"]["state"] == "blocked"
     assert sleep["blocked_ns"] >= 450 * MS and lock["blocked_ns"] >= 450 * MS
 

@@ -183,18 +183,10 @@ static void names(void)
 	}
 }
 
-static long cpu_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 #define BURNER(name)								\
 static void name(long us)							\
 {										\
-	for (long end = cpu_us() + us; cpu_us() < end;) {			\
+	for (clock_t end = clock() + us; clock() < end;) {			\
 		for (int i = 0; i < 50000; i++)					\
 			asm volatile("");					\
 	}									\

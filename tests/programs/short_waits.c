@@ -22,11 +22,11 @@
 
 static int there[2], back[2];
 
-static long long now(clockid_t clock)
+static long long now(void)
 {
 	struct timespec ts;
 
-	clock_gettime(clock, &ts);
+	clock_gettime(CLOCK_REALTIME, &ts);
 	return ts.tv_sec * 1000 * MS + ts.tv_nsec;
 }
 
@@ -40,10 +40,10 @@ static void pass_byte(int to, int from)
 
 static void serve(const char *path, void (*work)(void))
 {
-	long long start_ns = now(CLOCK_REALTIME), end_ns;
+	long long start_ns = now(), end_ns;
 
 	work();
-	end_ns = now(CLOCK_REALTIME);
+	end_ns = now();
 	printf("%lld.%09lld tid=%d GET %s duration=%lldns\n", end_ns / (1000 * MS),
 	       end_ns % (1000 * MS), gettid(), path, end_ns - start_ns);
 }
@@ -89,8 +89,7 @@ static __attribute__((noipa)) void ask_neighbour(void)
 
 static __attribute__((noipa)) void work_out_answer(void)
 {
-	for (long long end = now(CLOCK_THREAD_CPUTIME_ID) + 100 * MS;
-	     now(CLOCK_THREAD_CPUTIME_ID) < end;) {
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;) {
 		for (int spin = 0; spin < 200000; spin++)
 			BARRIER();
 	}

@@ -23,20 +23,20 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t lock_wanted, lock_held, lock_tried;
 static atomic_bool finished;
 
-static long long now(clockid_t clock)
-{
-	struct timespec ts;
+/* Macros, so that every sample is the caller's. In a VM, reading a clock can outweigh the loop. */
+#define NOW(clock)								\
+	({									\
+		struct timespec ts;						\
+										\
+		clock_gettime(clock, &ts);					\
+		ts.tv_sec * 1000 * MS + ts.tv_nsec;				\
+	})
 
-	clock_gettime(clock, &ts);
-	return ts.tv_sec * 1000 * MS + ts.tv_nsec;
-}
-
-/* A macro, so that the time is spent in the caller. */
 #define BURN(ns)								\
 	do {									\
-		long long end = now(CLOCK_THREAD_CPUTIME_ID) + (ns);		\
+		long long end = NOW(CLOCK_THREAD_CPUTIME_ID) + (ns);		\
 										\
-		while (now(CLOCK_THREAD_CPUTIME_ID) < end) {			\
+		while (NOW(CLOCK_THREAD_CPUTIME_ID) < end) {			\
 			for (int spin = 0; spin < 200000; spin++)		\
 				BARRIER();					\
 		}								\
@@ -92,9 +92,9 @@ static void serve(const char *path, void (*handler)(void))
 
 	/* Wait for the request. */
 	usleep(2000);
-	start_ns = now(CLOCK_REALTIME);
+	start_ns = NOW(CLOCK_REALTIME);
 	handler();
-	end_ns = now(CLOCK_REALTIME);
+	end_ns = NOW(CLOCK_REALTIME);
 
 	second = end_ns / (1000 * MS);
 	strftime(date, sizeof(date), "%FT%T", gmtime_r(&second, &tm));

@@ -24,8 +24,6 @@ requests containers perf clocks record -N -F 499 -o containers.data -- \
 
 # This user may sample the kernel, but not use tracepoints.
 echo 1 >/proc/sys/kernel/perf_event_paranoid
-# The default ring of such a user overflows if the VM is short of CPU.
-echo 32768 >/proc/sys/kernel/perf_event_mlock_kb
 chmod 777 .
-requests no-tracepoints clockctl nobody perf clocks record -N -F 499 -m 16M \
-	-o no-tracepoints.data -- slow_server
+requests no-tracepoints clockctl nobody perf clocks record -N -F 499 -o no-tracepoints.data -- \
+	slow_server
