@@ -2,14 +2,12 @@
 """perf clocks spans and perf clocks diff."""
 import itertools
 import json
-import os
 import random
 import re
-import shutil
 
 import pytest
 
-from harness import PERF, clocks_of, perf, program, run, seconds, symbols_of_vm
+from harness import clocks_of, perf, program, seconds, symbols_of_vm
 from scenarios_spans import marked_server
 
 US, MS = 10**3, 10**6
@@ -36,12 +34,6 @@ def diff(*args):
 def named(result):
     return {span["name"]: [(cause["state"], cause["function"]) for cause in span["functions"]]
             for span in result["slower"]}
-
-
-def likeliest(result):
-    """On a busy machine, waiting may outweigh the function that grew."""
-    [span] = result["slower"]
-    return (span["functions"] or [span["suspect"]])[0]["function"]
 
 
 def verdicts(result):
@@ -270,36 +262,34 @@ def test_a_timeline_reads_back_to_the_nanosecond(vm_diff, tmp_path):
         assert both[name] == {**span, "count": 2 * span["count"], "total_ns": 2 * span["total_ns"]}
 
 
-def serve(directory, name, recorder, *command):
-    log = run(PERF, *recorder, "-q", "-N", "-o", directory / f"{name}.data", "--", *command).stdout
-    (directory / f"{name}.log").write_text(log)
-    return [directory / f"{name}.data", "--events", directory / f"{name}.log"]
+def test_a_recording_without_switches(in_vm):
+    result = diff(*in_vm("markers", "plain", "plain-slow"))
+    assert named(result) == {"search": [("running", "parse_query")]}
+    assert "no_switches" in result["notes"]
 
 
-@pytest.mark.parametrize("recorder", [["clocks", "record"],
-                                      ["record", "--clocks", "-e", "cpu-clock:u"]])
-def test_on_this_machine(tmp_path, recorder):
+def test_a_program_rebuilt_in_place_gets_no_function_blamed(in_vm):
+    result = diff(*in_vm("markers", "old", "ranking"))
+    assert named(result) == {"search": [], "rank": []}
+    assert all("no_symbols" in span["notes"] for span in result["slower"])
+
+
+def test_a_mark_of_the_shell_takes_the_samples_of_all_threads(in_vm):
+    result = diff(*in_vm("markers", "shell", "shell-slow"), "--name=step")
+    assert named(result) == {"step": [("running", "parse_query")]}
+
+
+def serve(directory, name, *change):
+    data, log = directory / f"{name}.data", directory / f"{name}.log"
+    log.write_text(perf("clocks", "record", "-q", "-N", "-o", data, "--", program("span_server"),
+                        64, *change).stdout)
+    return [data, "--events", log]
+
+
+def test_on_this_machine(tmp_path):
     """Its load is unknown, so the change is large, and other spans are not looked at."""
-    before, after = (serve(tmp_path, name, recorder, program("span_server"), 32, *change)
-                     for name, change in (("a", []), ("b", ["parse_query", 2000])))
-    result = diff(*before, *after, "--name=search")
-    assert likeliest(result) == "parse_query"
-    assert ("no_switches" in result["notes"]) == (recorder[0] == "record")
-
-
-def test_a_program_rebuilt_in_place_gets_no_function_blamed(tmp_path):
-    server = shutil.copy(program("span_server"), tmp_path / "old")
-    before = serve(tmp_path, "a", ["clocks", "record"], server, 32)
-    os.remove(server)
-    after = serve(tmp_path, "b", ["clocks", "record"], program("span_server"), 32,
-                  "parse_query", 900)
-    [span] = diff(*before, *after, "--name=search")["slower"]
-    assert span["functions"] == [] and "no_symbols" in span["notes"]
-
-
-def test_a_mark_of_the_shell_takes_the_samples_of_all_threads(tmp_path):
-    script = (f"for i in 1 2 3 4 5 6 7 8; do {PERF} clocks mark --begin step; "
-              f"{program('span_server')} 2 parse_query $0; {PERF} clocks mark --end step; done")
-    runs = [serve(tmp_path, name, ["clocks", "record", "-g"], "sh", "-c", script, percent)[0]
-            for name, percent in (("a", 0), ("b", 30000))]
-    assert likeliest(diff(*runs)) == "parse_query"
+    result = diff(*serve(tmp_path, "a"), *serve(tmp_path, "b", "parse_query", 2000),
+                  "--name=search")
+    [span] = result["slower"]
+    assert (span["functions"] or [span["suspect"]])[0]["function"] == "parse_query"
+    assert "no_switches" not in result["notes"]
