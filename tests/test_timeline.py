@@ -51,11 +51,12 @@ def test_the_json_agrees_with_the_log_and_with_slowest(minute):
     for request in requests:
         span, tid = spans[request["text"]], int(re.search(r"tid=(\d+)", request["text"])[1])
         assert trace.names[span.track] == f"worker {tid}: spans"
+        track = trace.track_of("worker", tid)
         for state in ("blocked", "runnable"):
             # A slice may start a nanosecond late.
-            assert 0 <= request[f"{state}_ns"] - trace.time_in(f"[{state}]", tid, span) < 100
+            assert 0 <= request[f"{state}_ns"] - trace.time_in(f"[{state}]", track, span) < 100
         if "/compute" in span.name:
-            assert trace.time_in("compute_report", tid, span) > 150 * MS
+            assert trace.time_in("compute_report", track, span) > 150 * MS
 
 
 def test_a_wait_is_below_its_stack_and_names_its_waker(minute):
@@ -206,7 +207,8 @@ def test_time_and_tid_show_a_part(minute, tmp_path):
     assert [span.name for span in by_wall.of("span")] == [lock.name]
     for part in (by_wall, by_perf):
         wait, = part.of("state")
-        assert (wait.track, wait.start) == (tid, 0) and abs(wait.end - 100 * MS) < MS
+        assert wait.track == part.track_of("worker", tid)
+        assert wait.start == 0 and abs(wait.end - 100 * MS) < MS
         assert "wait_for_table" in wait.callers and "maintainer" in wait.args["woken_by"]
 
 
@@ -225,8 +227,8 @@ def test_speedscope_opens_the_json_and_shows_its_frames(minute, tmp_path):
     assert f"/{count})" in browser.text("body")
     ActionChains(browser.driver).send_keys("3t").perform()
     browser.wait_for(lambda: browser.js("return document.activeElement.tagName") == "INPUT")
-    ActionChains(browser.driver).send_keys(f"worker (tid {tid})").pause(0.3).send_keys(
-        Keys.ENTER).perform()
+    ActionChains(browser.driver).send_keys(f"{trace.names[tid]} (tid {tid})").pause(
+        0.3).send_keys(Keys.ENTER).perform()
     browser.wait_for(lambda: "compute_report" in browser.text("body"))
 
     totals = {row.split()[-1]: row.split()[0] for row in browser.texts("tr") if row.strip()}

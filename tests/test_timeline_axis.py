@@ -64,7 +64,8 @@ def test_the_axis_is_right_across(vm_modes, vm_stock_modes, tmp_path, kernel, mo
     sides = set()
     for label, time in drawn:
         for call, (before, after) in zip(calls, brackets):
-            if abs(call - time) < 300 * MS and not any(
+            # A call whose own readings lie on both sides of the break tells nothing.
+            if before <= after and abs(call - time) < 300 * MS and not any(
                     min(call, time) <= last and first <= max(call, time) for first, last in breaks):
                 true = before + 19800 * SECOND + round(time) - call
                 assert apart_on_the_dial(time_of_day_ns(label), true) < MS + after - before

@@ -56,9 +56,13 @@ class Trace:
     def of(self, category):
         return [one for one in self.slices + self.instants if one.category == category]
 
-    def time_in(self, name, tid, span):
+    def track_of(self, comm, tid):
+        """That is its id, unless an earlier thread of the recording had the same."""
+        return {name: track for track, name in self.names.items()}.get(f"{comm} {tid}", tid)
+
+    def time_in(self, name, track, span):
         return sum(max(min(one.end, span.end) - max(one.start, span.start), 0)
-                   for one in self.slices if (one.track, one.name) == (tid, name))
+                   for one in self.slices if (one.track, one.name) == (track, name))
 
 
 def trace_of(data, directory, *args, **more):
