@@ -85,18 +85,18 @@ def vm_stock_modes(directory):
 @scenario
 def vm_features(directory):
     vm(directory, "features.sh", tools() + [program("ptp_witness")] +
-       ([] if ARM64 else [stock_perf(), mock_sources()]))
+       ([] if ARM64 else [stock_perf(), mock_sources()]), "-i")
 
 
 @scenario
 def vm_aux(directory):
     vm(directory, "aux.sh " + " ".join(AUX_ACTIONS),
-       tools() + [program("aux_witness"), renamed(OLD_PERF, "perf-6.12")], "-w")
+       tools() + [program("aux_witness"), renamed(OLD_PERF, "perf-6.12")], "-w", "-i")
 
 
 @scenario
 def vm_bases(directory):
-    vm(directory, "bases.sh", tools() + [renamed(OLD_PERF, "perf-6.12")])
+    vm(directory, "bases.sh", tools() + [renamed(OLD_PERF, "perf-6.12")], "-i")
 
 
 @scenario
