@@ -29,7 +29,7 @@
 MAX_COPY_MB=400
 
 variant=ours cpus=2 append="" dir=$PWD limit=600 log="" programs=() qemu_args=()
-threads=multi flavour=$DEFAULT_KERNEL excused='^$' wake=""
+threads=multi flavour=$DEFAULT_KERNEL excused='^$' wake="" icount=""
 while getopts k:K:c:a:d:t:r:q:l:x:wi option; do
 	case $option in
 	k) variant=$OPTARG ;;
@@ -43,7 +43,7 @@ while getopts k:K:c:a:d:t:r:q:l:x:wi option; do
 	l) log=$OPTARG ;;
 	x) excused=$OPTARG ;;
 	w) wake=1 ;;
-	i) threads=single qemu_args+=(-icount "shift=0,sleep=off") ;;
+	i) threads=single icount=1 qemu_args+=(-icount "shift=0,sleep=off") ;;
 	*) die "see the top of $0" ;;
 	esac
 done
@@ -76,6 +76,12 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 root=$work/root
 log=${log:-$work/console}
+
+# A guest that is held up while it times its TSC can get a third of the rate, and keeps that.
+if [ "$flavour" != arm64 ] && [ -z "$icount" ]; then
+	gcc -O2 -o "$work/tsc_khz" "$TOP/tests/programs/tsc_khz.c"
+	append="tsc_early_khz=$("$work/tsc_khz") $append"
+fi
 
 add_program() {
 	cp "$1" "$root/usr/bin/"
