@@ -27,7 +27,7 @@ def measure(kernel: str) -> tuple[dict[str, float], dict[str, float]]:
                       if name in symbols)
     qemu = ["-d", "exec,nochain", "-dfilter", traced, "-D", "trace"]
     (WORK / "vm").mkdir(exist_ok=True)
-    text = run([TOP / "scripts/vm.sh", "-i", "-c", 1, "-k", kernel, "-K", "bench", "-d", "vm",
+    text = run([TOP / "scripts/vm.sh", "-i", "-k", kernel, "-K", "bench", "-d", "vm",
                 "-r", program, *(f"-q{word}" for word in qemu), program.name])
 
     phases = re.split(rf".*{symbols[PHASE_MARK]}.*\n", (WORK / "trace").read_text())[1::2]

@@ -85,7 +85,7 @@ def bench_size() -> None:
     compare("this kernel", ["env", "-C", here, f"PATH={PERF.parent}:{WORK}", "/bin/sh", "-c"],
             3 * 10**9)
     # By counted instructions, the VM keeps up the rate however slow it is.
-    compare("our kernel", [TOP / "scripts/vm.sh", "-i", "-c", 1, "-d", here,
+    compare("our kernel", [TOP / "scripts/vm.sh", "-i", "-d", here,
                            *(word for path in programs for word in ("-r", path))], 5 * 10**8)
 
 

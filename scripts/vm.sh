@@ -14,8 +14,10 @@
 # is copied back. With ARCH=arm64 the guest always runs from RAM; it has our
 # perf, and the PROGRAMs must be static.
 #
-# Under a kernel with jump labels, the vCPUs take turns on one thread. With -i
-# they do too, and each instruction takes the guest exactly 1 ns.
+# Under a kernel with jump labels, the vCPUs take turns on one thread.
+#
+# With -i, each instruction takes the guest exactly 1 ns, whatever the load of this
+# machine. It has one CPU then: with two, QEMU 7.2 can hang.
 #
 # With -w, a suspended guest is woken within 20 s, should it miss its alarm.
 #
@@ -43,7 +45,7 @@ while getopts k:K:c:a:d:t:r:q:l:x:wi option; do
 	l) log=$OPTARG ;;
 	x) excused=$OPTARG ;;
 	w) wake=1 ;;
-	i) threads=single icount=1 qemu_args+=(-icount "shift=0,sleep=off") ;;
+	i) threads=single cpus=1 icount=1 qemu_args+=(-icount "shift=0,sleep=off") ;;
 	*) die "see the top of $0" ;;
 	esac
 done

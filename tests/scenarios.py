@@ -84,8 +84,9 @@ def vm_stock_modes(directory):
 
 @scenario
 def vm_features(directory):
+    vm(directory, "paced.sh", tools(), "-i")
     vm(directory, "features.sh", tools() + [program("ptp_witness")] +
-       ([] if ARM64 else [stock_perf(), mock_sources()]), "-i")
+       ([] if ARM64 else [stock_perf(), mock_sources()]))
 
 
 @scenario
@@ -204,4 +205,4 @@ def vm_pair(directory):
 def vm_logs(directory):
     """Time is counted in instructions, so the load of this machine does not matter."""
     vm(directory, "logs.sh", [PERF, program("clockctl"), program("log_witness"),
-                              program("slow_server", "-pthread")], "-c", "1", "-i")
+                              program("slow_server", "-pthread")], "-i")

@@ -22,4 +22,4 @@ def marked_server():
 @scenario
 def vm_diff(directory):
     """Time is counted in instructions, so the load of this machine does not matter."""
-    vm(directory, "diff.sh", [PERF, marked_server()], "-c", "1", "-i")
+    vm(directory, "diff.sh", [PERF, marked_server()], "-i")

@@ -7,5 +7,6 @@ from scenarios import scenario
 @scenario
 def vm_debian(directory):
     """That kernel has no 9p, so the answer comes as text."""
-    done = vm(directory, "waits.sh", [PERF, program("slow_server", "-pthread")], "-K", "debian")
+    done = vm(directory, "waits.sh", [PERF, program("slow_server", "-pthread")],
+              "-K", "debian", "-i")
     (directory / "output").write_text(done.stdout)

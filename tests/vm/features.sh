@@ -11,12 +11,9 @@ record k-tracepoint -k mono_raw --sample-identifier -T -e $GETPPID -- witness 10
 record term -e cpu-clock/clocks=realtime+tai/ -- witness 4000 0
 record group -e '{cpu-clock/clocks=tai/,page-faults}:S' -- witness 4000 0
 record list --clocks=mono,tai -e $GETPPID -- witness 100 100
-record silent -e $GETPPID -- witness 400 1000 step
 record exact -e "$EXACT" -- witness 200 100 back
 record exact-z -z -e "$EXACT" -- witness 200 100
 record exact-threads --threads -e "$EXACT" -- witness 200 100
-record carried --no-clocks -e sched:sched_switch/clocks=all/ -e $GETPPID -- witness 200 1000 step
-record carried-z -z --no-clocks -e sched:sched_switch/clocks=all/ -e $GETPPID -- witness 200 1000
 
 record z --clocks -z -e $GETPPID -- witness 200 100 step
 record threads --clocks --threads -e $GETPPID -- witness 200 100 step
@@ -24,25 +21,11 @@ record per-thread --clocks --per-thread -e $GETPPID -- witness 200 100 step
 record all-cpus --clocks -a -e $GETPPID -- witness 200 100 step
 record one-cpu --clocks -C 1 -e $GETPPID -- taskset 2 witness 200 100 step
 record overwrite --clocks --overwrite -e $GETPPID -- witness 200 100 step
-record fast --clocks-period 1ms -e $GETPPID -- witness 200 1000
-record idle --clocks -e $GETPPID -- sleep 1.5
 record sched -a -k mono -e sched:sched_switch -e sched:sched_waking -- witness 40 5000 jump
-
-# In pipe mode the workload's output goes to standard error. One page makes many rounds.
-pipe() {
-	local name=$1
-	shift
-	spread perf record -q --no-bpf-event -m 2 -o - "$@" >"$name.data" 2>"$name.out"
-}
-pipe pipe --clocks -e $GETPPID -- witness 300 2000 step
-pipe exact-pipe -e "$EXACT" -- witness 100 2000
 
 # The workload has a time namespace, and perf has none.
 perf record -q -B -N --no-bpf-event --clocks -o inside.data -e $GETPPID -- \
 	clockctl timens 500 witness 300 1000 >inside.out
-
-perf record -q -B -N --no-bpf-event --clocks --switch-output=20K -m 4 -o switch.data -e $GETPPID -- \
-	witness 600 2000 step >switch.out 2>/dev/null
 
 # Attach to a process that waits, with the events off until it is told.
 mkfifo go control ack
