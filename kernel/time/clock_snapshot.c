@@ -91,10 +91,18 @@ static notrace u64 read_bracketed(const struct clock_lines *lines, struct clock_
 
 	first = clock->read(clock);
 	snap->local_ns = local_clock();
-	/* Use up a reading that another CPU began before local_clock(). */
-	if (clock->flags & CLOCK_SOURCE_SHARED_READ)
-		clock->read(clock);
 	cycles = clock->read(clock);
+	/*
+	 * Another CPU may have begun that reading before local_clock(). It is
+	 * handed out once more if that CPU is slow to unlock.
+	 */
+	if (clock->flags & CLOCK_SOURCE_SHARED_READ) {
+		u64 shared = cycles;
+
+		cycles = clock->read(clock);
+		if (cycles == shared)
+			cycles = clock->read(clock);
+	}
 
 	/* One more cycle for the resolution, one more ns for the rounding. */
 	width = cycles_since(lines, cycles, first) + 1;
