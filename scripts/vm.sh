@@ -19,7 +19,7 @@
 # With -i, each instruction takes the guest exactly 1 ns, whatever the load of this
 # machine. It has one CPU then: with two, QEMU 7.2 can hang.
 #
-# With -w, a suspended guest is woken within 20 s, should it miss its alarm.
+# With -w, a guest that has been suspended for 10 s is woken, should it miss its alarm.
 #
 # QEMU= names another qemu-system-x86_64 than the one that is installed.
 #
@@ -122,6 +122,22 @@ check_console() {
 	fi
 }
 
+# This talks QMP. It must cut no sleep short: after one of under a second, the RTC core may add
+# the time slept later, which is a second break.
+wake_when_overdue() {
+	local line asleep=""
+
+	while [ -d "$work" ]; do
+		read -r -t 10 line || line=silence
+		case $line in
+		*'"QMP"'*) echo '{"execute": "qmp_capabilities"}' ;;
+		*'"SUSPEND"'*) asleep=1 ;;
+		*'"WAKEUP"'*) asleep="" ;;
+		silence) [ -z "$asleep" ] || echo '{"execute": "system_wakeup"}' ;;
+		esac
+	done
+}
+
 make_initramfs
 qemu=(
 	"${machine[@]}" -nodefaults -display none -no-reboot -m 1G -smp "$cpus"
@@ -133,12 +149,9 @@ qemu=(
 )
 
 if [ -n "$wake" ]; then
-	mkfifo "$work/monitor.in"
-	touch "$work/monitor.out"
-	qemu+=(-monitor "pipe:$work/monitor")
-	while sleep 20 && [ -d "$work" ]; do
-		echo system_wakeup
-	done <>"$work/monitor.in" >&0 2>&0 &
+	mkfifo "$work"/monitor.{in,out}
+	qemu+=(-qmp "pipe:$work/monitor")
+	wake_when_overdue <>"$work/monitor.out" 1<>"$work/monitor.in" 2>/dev/null &
 fi
 
 if [ -z "$command" ]; then

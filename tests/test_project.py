@@ -35,6 +35,13 @@ def test_a_vm_that_crashes_or_hangs_is_a_failure(tmp_path):
     assert hang.returncode == 125 and "did not finish in 1 s" in hang.stderr
 
 
+def test_a_vm_that_sleeps_with_no_alarm_is_woken_but_not_early(tmp_path):
+    now = "cat /sys/class/rtc/rtc0/since_epoch"
+    before, after = run(TOP / "scripts/vm.sh", "-c", "1", "-w", "-d", tmp_path, "-r", "/bin/true",
+                        f"{now}; echo mem >/sys/power/state; {now}").stdout.split()
+    assert int(after) - int(before) >= 10
+
+
 def test_a_directory_too_large_for_the_vm_s_ram_is_refused(tmp_path):
     with (tmp_path / "large").open("w") as file:
         file.truncate(10**9)
